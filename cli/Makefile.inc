@@ -29,6 +29,8 @@ frostline_SOURCES = \
 	cli/search.c \
 	cli/setup.c \
 	cli/signal.c \
+	cli/sources.c \
+	cli/sources.h \
 	cli/status.c \
 	cli/teardown.c \
 	cli/verify.c \

@@ -6,8 +6,11 @@
 #include "consumer/farm.h"
 
 typedef struct {
-    const Config *config;
-    Db *db; /* the source, not yet connected */
+    const Config *config;    /* of the source at hand; with `all_sources`, of the first */
+    Db *db;                  /* that source, not yet connected */
+    GPtrArray *configs;      /* of Config: those that --source picks, or else all. Never empty */
+    const char *config_path; /* -c; may be NULL */
+    char **picks;            /* each --source; NULL if there is none */
     int count;
     char **arguments;
     int status; /* if the command returns true; EXIT_DONE unless it sets another */
@@ -26,6 +29,7 @@ typedef struct {
     int fewest;                  /* arguments */
     int most;
     bool without_config;
+    bool all_sources; /* it is run once for all of `configs`, and not once for each */
     bool (*run)(Call *call, GError **error);
 } Command;
 

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/command.h"
+#include "cli/sources.h"
 #include "common/log.h"
 
 static const Command *const commands[] = {
@@ -15,12 +15,24 @@ static const Command *const commands[] = {
 };
 
 static char *config_path;
+static GPtrArray *picks;
 static gboolean wants_help;
 static gboolean wants_version;
+
+/* An array option would forget those before the command's name on meeting one after it. */
+static gboolean add_pick(G_GNUC_UNUSED const char *option, const char *name,
+                         G_GNUC_UNUSED void *data, G_GNUC_UNUSED GError **error) {
+    if (!picks)
+        picks = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+    g_ptr_array_add(picks, g_strdup(name));
+    return TRUE;
+}
 
 static const GOptionEntry common_options[] = {
     {"config", 'c', 0, G_OPTION_ARG_FILENAME, &config_path,
      "the config; by default ./frostline.yaml, then /etc/frostline/frostline.yaml", "FILE"},
+    {"source", 0, 0, G_OPTION_ARG_CALLBACK, add_pick,
+     "of the config's `sources`, only this one; may be repeated, or hold * and ?", "NAME"},
     {"help", 'h', 0, G_OPTION_ARG_NONE, &wants_help, "show this help", NULL},
     {"version", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &wants_version, NULL, NULL},
     {0},
@@ -100,17 +112,9 @@ static bool run_command(const Command *command, Call *call, GError **error) {
                     command->arguments);
     if (command->without_config)
         return command->run(call, error);
-    g_autoptr(Config) config = config_load(config_path, error);
-    if (!config)
-        return false;
-    g_autoptr(Db) db = db_new(config->source, DB_READER, config->lease);
-    db->patient = true;
-    call->config = config;
-    call->db = db;
-    bool ok = command->run(call, error);
-    call->config = NULL;
-    call->db = NULL;
-    return ok;
+    call->config_path = config_path;
+    call->picks = picks ? (char **)picks->pdata : NULL;
+    return run_on_sources(command, call, error);
 }
 
 static bool run(Call *call, GError **error) {

@@ -1,7 +1,8 @@
 #include "common/config/config.h"
 
 #include "common/config/file.h"
-#include "common/config/walk.h"
+#include "common/config/sources.h"
+#include "common/list.h"
 
 static void clear_node(NodeConfig *node) {
     for (guint i = 0; node->relations && i < node->relations->len; i++) {
@@ -56,6 +57,7 @@ void config_free(Config *config) {
     if (!config)
         return;
     g_free(config->path);
+    g_free(config->name);
     url_free(config->source);
     url_free(config->broker);
     g_free(config->queue);
@@ -63,19 +65,46 @@ void config_free(Config *config) {
     g_free(config);
 }
 
-Config *config_parse(const char *path, const char *text, size_t length, GError **error) {
+static bool read_source(const char *path, const SourceView *view, Config *config, GError **error) {
+    config->path = g_strdup(path);
+    config->name = g_strdup(view->name);
+    config->entities = g_ptr_array_new_with_free_func(free_entity);
+    Walk walk = {.path = path,
+                 .substitution = {.config_path = path, .source = view->name, .vars = view->vars},
+                 .error = error};
+    if (!walk_section(&walk, IN_FILE, "the config", view->root.line, &view->root, config))
+        return false;
+    if (!config->queue)
+        config->queue =
+            g_strconcat("frostline.", view->name ? view->name : config->source->path, NULL);
+    return true;
+}
+
+GPtrArray *config_parse_all(const char *path, const char *text, size_t length, GError **error) {
     g_autoptr(YamlDocument) document = config_document_read(path, text, length, error);
     if (!document)
         return NULL;
-    g_autoptr(Config) config = g_new0(Config, 1);
-    config->path = g_strdup(path);
-    config->entities = g_ptr_array_new_with_free_func(free_entity);
     Walk walk = {.path = path, .substitution = {.config_path = path}, .error = error};
-    if (!walk_section(&walk, IN_FILE, "the config", document->root->line, document->root, config))
+    g_autoptr(GPtrArray) views = sources_read(&walk, document->root);
+    if (!views)
         return NULL;
-    if (!config->queue)
-        config->queue = g_strconcat("frostline.", config->source->path, NULL);
-    return g_steal_pointer(&config);
+    g_autoptr(GPtrArray) configs = g_ptr_array_new_with_free_func((GDestroyNotify)config_free);
+    FOR_EACH (SourceView, view, views) {
+        Config *config = g_new0(Config, 1);
+        g_ptr_array_add(configs, config);
+        if (!read_source(path, view, config, error))
+            return NULL;
+    }
+    return g_steal_pointer(&configs);
+}
+
+static Config *take_first(GPtrArray *all) {
+    g_autoptr(GPtrArray) configs = all;
+    return configs ? g_ptr_array_steal_index(configs, 0) : NULL;
+}
+
+Config *config_parse(const char *path, const char *text, size_t length, GError **error) {
+    return take_first(config_parse_all(path, text, length, error));
 }
 
 static const char *default_path(GError **error) {
@@ -90,11 +119,15 @@ static const char *default_path(GError **error) {
     return NULL;
 }
 
-Config *config_load(const char *path, GError **error) {
+GPtrArray *config_load_all(const char *path, GError **error) {
     if (!path && !(path = default_path(error)))
         return NULL;
     g_autoptr(GString) text = config_read_file(path, DOCUMENT_MAX_BYTES, error);
-    return text ? config_parse(path, text->str, text->len, error) : NULL;
+    return text ? config_parse_all(path, text->str, text->len, error) : NULL;
+}
+
+Config *config_load(const char *path, GError **error) {
+    return take_first(config_load_all(path, error));
 }
 
 const EntityConfig *config_entity(const Config *config, const char *name, GError **error) {

@@ -117,11 +117,13 @@ typedef struct {
     ArchiveConfig *archive; /* NULL if left out */
 } EntityConfig;
 
+/* The file as one source sees it. */
 typedef struct {
     char *path;
+    char *name; /* under `sources`; NULL for a plain `source` */
     Url *source;
     Url *broker; /* amqp; NULL if left out */
-    char *queue; /* left out, "frostline." and the source's database */
+    char *queue; /* left out, "frostline." and the source's name or else its database */
     GTimeSpan poll;
     GTimeSpan lease;
     gint64 rate;         /* throttle.rate; 0 if left out */
@@ -130,8 +132,13 @@ typedef struct {
     GPtrArray *entities; /* of EntityConfig, in file order; at least one */
 } Config;
 
-/* Reads `path`, or the first default place that has a file if it is NULL. Errors are ERROR_USAGE
- * and begin with "FILE:LINE: ". */
+/* Reads `path`, or the first default place that has a file if it is NULL, into an array that owns
+ * one Config for each source, in file order. Errors are ERROR_USAGE and begin with "FILE:LINE: ".
+ */
+GPtrArray *config_load_all(const char *path, GError **error);
+GPtrArray *config_parse_all(const char *path, const char *text, size_t length, GError **error);
+
+/* The same, but only the first source. */
 Config *config_load(const char *path, GError **error);
 Config *config_parse(const char *path, const char *text, size_t length, GError **error);
 void config_free(Config *config);

@@ -40,6 +40,13 @@ char *config_shown(const YamlValue *value) {
     return g_strconcat(start, url || length > 64 ? "..." : "", NULL);
 }
 
+const YamlValue *yaml_find(const YamlValue *map, const char *key) {
+    for (guint i = 0; map && map->keys && i < map->keys->len; i++)
+        if (g_str_equal(((const YamlValue *)map->keys->pdata[i])->text, key))
+            return map->items->pdata[i];
+    return NULL;
+}
+
 static int line_of(yaml_mark_t mark) {
     return (int)mark.line + 1;
 }

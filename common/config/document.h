@@ -42,6 +42,9 @@ YamlDocument *config_document_read(const char *path, const char *text, size_t le
 void config_document_free(YamlDocument *document);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(YamlDocument, config_document_free)
 
+/* The value under `key`; NULL if there is none, or if `map` is no map. */
+const YamlValue *yaml_find(const YamlValue *map, const char *key);
+
 /* Sets an ERROR_USAGE that begins with "PATH:LINE: " and returns false. */
 bool fail_in_file(GError **error, const char *path, int line, const char *format, ...)
     G_GNUC_PRINTF(4, 5);

@@ -8,6 +8,9 @@
     }
 #define IN_NODE (IN_ENTITY | IN_RELATION)
 
+/* sources.c reads these before the walk, which never meets them. */
+static const SettingType setting_sources = {"map or list", NULL}, setting_vars = {"map", NULL};
+
 G_STATIC_ASSERT(offsetof(EntityConfig, root) == 0);
 
 /* clang-format off */
@@ -15,25 +18,27 @@ const Setting config_settings[] = {
     {IN_FILE, "source", &setting_url, offsetof(Config, source),
      "The hot database: `mysql://USER:PASSWORD@HOST:PORT/DATABASE`.",
      .required = true, ONE_OF("mysql")},
+    {IN_FILE, "sources", &setting_sources, 0,
+     .help = "[Several databases](sources.md) with the same entities, each a [source](#source). `source` is then only the URL of those that give none."},
     {IN_FILE, "broker", &setting_url, offsetof(Config, broker),
      "RabbitMQ: `amqp://USER:PASSWORD@HOST:PORT/VHOST`. Without it, workers only poll.",
      ONE_OF("amqp")},
-    {IN_FILE, "queue", &setting_queue, offsetof(Config, queue),
+    {IN_FILE | IN_SOURCE, "queue", &setting_queue, offsetof(Config, queue),
      "The queue that carries [signals](signals.md).",
-     .otherwise = "`frostline.` and the source's database"},
+     .otherwise = "`frostline.` and the source's name, or else its database"},
     {IN_FILE, "poll", &setting_duration, offsetof(Config, poll),
      "How often an idle worker looks for work without a signal.",
      .fallback = "1s", .least = "10ms", .most = "1d"},
     {IN_FILE, "lease", &setting_duration, offsetof(Config, lease),
      "A worker that is silent for this long loses its claim.",
      .fallback = "30s", .least = "1s", .most = "1d"},
-    {IN_FILE, "batch", &setting_count, offsetof(Config, batch),
+    {IN_FILE | IN_SOURCE, "batch", &setting_count, offsetof(Config, batch),
      "The most roots in one batch.",
      .fallback = "1000", .least = "1", .most = "10000"},
     {IN_FILE, "max_tree", &setting_size, offsetof(Config, max_tree),
      "A root that is larger than this, with its related rows, is parked.",
      .fallback = "1GB", .least = "1KB", .most = "1024GB"},
-    {IN_FILE, "throttle", &setting_throttle, 0,
+    {IN_FILE | IN_SOURCE, "throttle", &setting_throttle, 0,
      .help = "Limits on bulk work. See [Throttle](#throttle)."},
     {IN_FILE, "entities", &setting_entities, offsetof(Config, entities),
      "Each [entity](#entity), under its name.",
@@ -42,6 +47,15 @@ const Setting config_settings[] = {
     {IN_THROTTLE, "rate", &setting_count, offsetof(Config, rate),
      "Roots a second of bulk work, for the whole farm.",
      .otherwise = "no limit", .least = "1", .most = "1000000000"},
+
+    {IN_SOURCE, "name", &setting_name, 0,
+     "What `--source` and `${source.name}` call it, or a range such as `shard00..shard15`.",
+     .otherwise = "its key in the map"},
+    {IN_SOURCE, "url", &setting_url, 0,
+     "Its hot database.",
+     .otherwise = "`source`"},
+    {IN_SOURCE, "vars", &setting_vars, 0,
+     .help = "Values that other settings name as `${source.KEY}`."},
 
     {IN_NODE, "table", &setting_name, offsetof(NodeConfig, table),
      "The table. Its keys, columns and types are read from the database.",

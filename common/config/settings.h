@@ -12,6 +12,7 @@ typedef enum {
     IN_RELATION = 1 << 3, /* NodeConfig */
     IN_SEARCH = 1 << 4,   /* SearchConfig */
     IN_ARCHIVE = 1 << 5,  /* ArchiveConfig */
+    IN_SOURCE = 1 << 15,  /* none: sources.c lays these over the top level */
 } Section;
 
 typedef struct Walk Walk;
@@ -46,6 +47,9 @@ struct Setting {
 
 /* Ended by a row without a key. */
 extern const Setting config_settings[];
+
+/* The setting of that key in any of the `sections`, or NULL. */
+const Setting *setting_named(unsigned sections, const char *key);
 
 /* In values.c. */
 extern const SettingType setting_url, setting_store, setting_duration, setting_size, setting_count,

@@ -24,11 +24,36 @@ static char *from_file(const Substitution *state, const char *name, GError **err
     return g_strdup(content->str + (g_str_has_prefix(content->str, mark) ? strlen(mark) : 0));
 }
 
+/* A source's variable may hold ${NAME} and ${file:PATH}, as it may be a password or a whole URL. */
+static char *from_source(const Substitution *state, const char *key, GError **error) {
+    const YamlValue *value = yaml_find(state->vars, key);
+    if (state->source && g_str_equal(key, "name"))
+        return g_strdup(state->source);
+    if (value) {
+        Substitution inner = {.config_path = state->config_path, .source = state->source};
+        return substitute(&inner, value->text, strstr(value->text, "://"), error);
+    }
+    if (state->source)
+        fail(error, ERROR_USAGE,
+             "source `%s` has no ${source.%s}" HINT
+             "give it `vars: {%s: VALUE}`; of ${source.KEY}, `vars` may use only ${source.name}",
+             state->source, key, key);
+    else
+        fail(error, ERROR_USAGE, "${source.%s} needs `sources`", key);
+    return NULL;
+}
+
+static bool is_word(const char *text) {
+    return *text && !text[strspn(text, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_")];
+}
+
 static char *look_up(const Substitution *state, const char *name, GError **error) {
+    if (g_str_has_prefix(name, "source.") && is_word(name + strlen("source.")))
+        return from_source(state, name + strlen("source."), error);
     if (g_str_has_prefix(name, "file:") && name[strlen("file:")])
         return from_file(state, name + strlen("file:"), error);
     /* A malformed name is not repeated: it may be the tail of a password, or a default for one. */
-    if (!*name || name[strspn(name, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_")])
+    if (!is_word(name))
         fail(error, ERROR_USAGE, "${...} holds no variable's name" SYNTAX_HINT);
     else if (!g_getenv(name))
         fail(error, ERROR_USAGE,

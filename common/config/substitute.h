@@ -1,8 +1,8 @@
-/* ${NAME} and ${file:PATH} in a config's values. */
+/* ${NAME}, ${file:PATH} and ${source.KEY} in a config's values. */
 #ifndef FROSTLINE_CONFIG_SUBSTITUTE_H
 #define FROSTLINE_CONFIG_SUBSTITUTE_H
 
-#include "common/error.h"
+#include "common/config/document.h"
 
 enum {
     SUBSTITUTE_MAX_FILE = 16 * 1024,
@@ -12,6 +12,8 @@ enum {
 typedef struct {
     const char *config_path; /* a relative PATH starts from its folder */
     size_t spent;            /* bytes read and made so far, up to SUBSTITUTE_MAX_TEXT */
+    const char *source;      /* the name of the one being read, if the file has `sources` */
+    const YamlValue *vars;   /* its own; may be NULL */
 } Substitution;
 
 /* `text` with each reference replaced, once. In a URL, what lands in the user or password is

@@ -61,7 +61,7 @@ char *walk_text(Walk *walk, const Given *given, bool is_url) {
     return NULL;
 }
 
-static const Setting *find_setting(unsigned sections, const char *key) {
+const Setting *setting_named(unsigned sections, const char *key) {
     for (const Setting *setting = config_settings; setting->key; setting++)
         if ((setting->sections & sections) && g_str_equal(setting->key, key))
             return setting;
@@ -74,7 +74,7 @@ static char *suggest_key(Section section, const char *key) {
         if (setting->sections & section)
             g_ptr_array_add(keys, (char *)setting->key);
     g_ptr_array_add(keys, NULL);
-    bool misplaced = find_setting(~0U, key);
+    bool misplaced = setting_named(~0U, key);
     const char *nearest = nearest_word(key, (const char *const *)keys->pdata);
     if (nearest && !misplaced)
         return g_strdup_printf("did you mean `%s`?", nearest);
@@ -96,11 +96,11 @@ static bool refuse_key(Walk *walk, Section section, const char *name, const Yaml
 }
 
 /* Keys are checked before values, since a misplaced key often leaves another one empty. */
-static bool check_keys(Walk *walk, Section section, const char *name, const YamlValue *map) {
+bool walk_check_keys(Walk *walk, Section section, const char *name, const YamlValue *map) {
     for (guint i = 0; i < map->keys->len; i++) {
         const YamlValue *key = map->keys->pdata[i];
         bool ignored = section == IN_FILE && g_str_has_prefix(key->text, "x-");
-        if (!ignored && !find_setting(section, key->text))
+        if (!ignored && !setting_named(section, key->text))
             return refuse_key(walk, section, name, map, i);
     }
     return true;
@@ -108,13 +108,6 @@ static bool check_keys(Walk *walk, Section section, const char *name, const Yaml
 
 static bool read_setting(Walk *walk, const Given *given, void *target) {
     return given->setting->type->read(walk, given, (char *)target + given->setting->offset);
-}
-
-static bool has_key(const YamlValue *map, const char *text) {
-    for (guint i = 0; i < map->keys->len; i++)
-        if (g_str_equal(((const YamlValue *)map->keys->pdata[i])->text, text))
-            return true;
-    return false;
 }
 
 static bool read_absent(Walk *walk, const Setting *setting, const char *name, int line,
@@ -131,16 +124,16 @@ bool walk_section(Walk *walk, Section section, const char *name, int line, const
         return WALK_FAIL(walk, line,
                          "%s %s" HINT "give it `key: value` lines, indented alike, or {key: value}",
                          name, map->shape == SHAPE_NOTHING ? "is empty" : "must be a map");
-    if (!check_keys(walk, section, name, map))
+    if (!walk_check_keys(walk, section, name, map))
         return false;
     for (guint i = 0; i < map->keys->len; i++) {
         const YamlValue *key = map->keys->pdata[i];
-        Given given = {find_setting(section, key->text), map->items->pdata[i], key->line};
+        Given given = {setting_named(section, key->text), map->items->pdata[i], key->line};
         if (given.setting && !read_setting(walk, &given, target))
             return false;
     }
     for (const Setting *setting = config_settings; setting->key; setting++)
-        if ((setting->sections & section) && !has_key(map, setting->key) &&
+        if ((setting->sections & section) && !yaml_find(map, setting->key) &&
             !read_absent(walk, setting, name, line, target))
             return false;
     return true;

@@ -19,6 +19,9 @@ struct Walk {
 bool walk_section(Walk *walk, Section section, const char *name, int line, const YamlValue *map,
                   void *target);
 
+/* Refuses a key of `map` that the section does not have. */
+bool walk_check_keys(Walk *walk, Section section, const char *name, const YamlValue *map);
+
 /* Fails with "`KEY` must be WANTED", saying what the value is instead. */
 bool walk_refuse(Walk *walk, const Given *given, const char *wanted);
 

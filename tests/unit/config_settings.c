@@ -74,7 +74,7 @@ END_TEST
 static const Refusal refusals[] = {
     {MINIMAL "pol: 1s", 3, "unknown key `pol` in the config" HINT "did you mean `poll`?"},
     {MINIMAL "Broker: x", 3, "did you mean `broker`?"},
-    {MINIMAL "colour: red", 3, "the keys here are source, broker, queue, poll"},
+    {MINIMAL "colour: red", 3, "the keys here are source, sources, broker, queue, poll"},
     {SEARCHED "    when: old", 5, "`when` in entity `t`" HINT "it belongs elsewhere"},
     {SEARCHED "    x-note: hello", 5, "unknown key `x-note`"},
     {ENTITY "    search: {url:http://u:" SECRET "@es}", 4, "put a space after :"},

@@ -1,0 +1,168 @@
+#include "common/config/sources.h"
+
+#include <string.h>
+
+#include "common/config/range.h"
+
+typedef struct {
+    Walk *walk;
+    const YamlValue *root;
+    GPtrArray *views;
+    GHashTable *lines; /* of each name so far, in lower case */
+} Roll;
+
+/* One item of `sources`, whichever way it is written. */
+typedef struct {
+    const YamlValue *name; /* of a source, or a range of them */
+    const YamlValue *url;  /* NULL if left out */
+    const YamlValue *map;  /* NULL unless it has settings */
+} Entry;
+
+static void free_view(void *data) {
+    SourceView *view = data;
+    g_free(view->name);
+    g_clear_pointer(&view->root.keys, g_ptr_array_unref);
+    g_clear_pointer(&view->root.items, g_ptr_array_unref);
+    g_free(view);
+}
+
+static SourceView *add_view(Roll *roll) {
+    SourceView *view = g_new0(SourceView, 1);
+    view->root = *roll->root;
+    view->root.keys = g_ptr_array_new();
+    view->root.items = g_ptr_array_new();
+    g_ptr_array_add(roll->views, view);
+    return view;
+}
+
+/* The first to be put under a key stays. */
+static void put(SourceView *view, const YamlValue *key, const YamlValue *value) {
+    if (yaml_find(&view->root, key->text))
+        return;
+    g_ptr_array_add(view->root.keys, (void *)key);
+    g_ptr_array_add(view->root.items, (void *)value);
+}
+
+static void put_all(SourceView *view, const YamlValue *map) {
+    for (guint i = 0; map && map->keys && i < map->keys->len; i++) {
+        const YamlValue *key = map->keys->pdata[i];
+        if (setting_named(IN_FILE, key->text) && !g_str_equal(key->text, "sources"))
+            put(view, key, map->items->pdata[i]);
+    }
+}
+
+static bool check_name(Roll *roll, const char *name, int line) {
+    if (!g_ascii_isalnum(*name) || strlen(name) > 64 ||
+        name[strspn(name, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-")])
+        return WALK_FAIL(roll->walk, line,
+                         "a source's name must be up to 64 letters, digits, _ or -, and begin with "
+                         "a letter or digit" HINT "write `NAME: URL` under `sources`");
+    g_autofree char *folded = g_ascii_strdown(name, -1);
+    int first = GPOINTER_TO_INT(g_hash_table_lookup(roll->lines, folded));
+    if (first)
+        return WALK_FAIL(roll->walk, line, "source `%s` is listed twice, first on line %d", name,
+                         first);
+    g_hash_table_insert(roll->lines, g_steal_pointer(&folded), GINT_TO_POINTER(line));
+    return roll->views->len < MOST_SOURCES ||
+           WALK_FAIL(roll->walk, line,
+                     "there are more than %d sources" HINT "split them among several configs",
+                     MOST_SOURCES);
+}
+
+static bool add_source(Roll *roll, const Entry *entry, const char *name) {
+    int line = entry->name->line;
+    if (!check_name(roll, name, line))
+        return false;
+    SourceView *view = add_view(roll);
+    view->name = g_strdup(name);
+    view->line = line;
+    view->vars = entry->map ? yaml_find(entry->map, "vars") : NULL;
+    if (entry->url) {
+        view->url_key = (YamlValue){.shape = SHAPE_TEXT, .line = line, .text = "source"};
+        put(view, &view->url_key, entry->url);
+    }
+    put_all(view, entry->map);
+    put_all(view, roll->root);
+    return yaml_find(&view->root, "source") ||
+           WALK_FAIL(roll->walk, line,
+                     "source `%s` has no URL" HINT "write `%s: URL`, or give all of them one with "
+                     "`source: mysql://USER:PASSWORD@HOST/${source.name}`",
+                     name, name);
+}
+
+static bool check_vars(Walk *walk, const YamlValue *vars) {
+    if (vars->shape != SHAPE_MAP)
+        return WALK_FAIL(walk, vars->line, "`vars` must be a map such as {region: eu}");
+    for (guint i = 0; i < vars->keys->len; i++) {
+        const YamlValue *key = vars->keys->pdata[i], *value = vars->items->pdata[i];
+        if (g_str_equal(key->text, "name"))
+            return WALK_FAIL(walk, key->line,
+                             "`vars` may not hold `name`, as ${source.name} is the source's own");
+        if (value->shape != SHAPE_TEXT)
+            return WALK_FAIL(walk, key->line, "each of `vars` must be one value");
+    }
+    return true;
+}
+
+static bool read_settings(Walk *walk, Entry *entry) {
+    const YamlValue *map = entry->map, *name = yaml_find(map, "name");
+    if (!walk_check_keys(walk, IN_SOURCE, "a source", map))
+        return false;
+    if ((name != NULL) == (entry->name != NULL))
+        return WALK_FAIL(walk, map->line, "a source needs one name" HINT "%s",
+                         name ? "remove `name`, as its key names it" : "give it `name`");
+    entry->name = name ? name : entry->name;
+    entry->url = yaml_find(map, "url");
+    const YamlValue *vars = yaml_find(map, "vars");
+    return !vars || check_vars(walk, vars);
+}
+
+static bool read_entry(Roll *roll, const YamlValue *key, const YamlValue *value) {
+    Entry entry = {.name = key};
+    if (value->shape == SHAPE_MAP) {
+        entry.map = value;
+        if (!read_settings(roll->walk, &entry))
+            return false;
+    } else if (!key) {
+        entry.name = value;
+    } else if (value->shape != SHAPE_NOTHING) {
+        entry.url = value;
+    }
+    Given given = {setting_named(IN_SOURCE, "name"), entry.name, entry.name->line};
+    g_autofree char *text = walk_text(roll->walk, &given, false);
+    if (!text)
+        return false;
+    g_auto(GStrv) names = range_expand(text, MOST_SOURCES, roll->walk->error);
+    if (!names)
+        return walk_locate(roll->walk, &given);
+    for (char **name = names; *name; name++)
+        if (!add_source(roll, &entry, *name))
+            return false;
+    return true;
+}
+
+static bool read_entries(Roll *roll, const YamlValue *sources) {
+    if (sources->shape == SHAPE_TEXT)
+        return read_entry(roll, NULL, sources);
+    if (!sources->items || !sources->items->len)
+        return walk_refuse(roll->walk,
+                           &(Given){setting_named(IN_FILE, "sources"), sources, sources->line},
+                           "a map of `NAME: URL`, or a list of names");
+    for (guint i = 0; i < sources->items->len; i++)
+        if (!read_entry(roll, sources->keys ? sources->keys->pdata[i] : NULL,
+                        sources->items->pdata[i]))
+            return false;
+    return true;
+}
+
+GPtrArray *sources_read(Walk *walk, const YamlValue *root) {
+    g_autoptr(GPtrArray) views = g_ptr_array_new_with_free_func(free_view);
+    g_autoptr(GHashTable) lines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Roll roll = {walk, root, views, lines};
+    if (root->shape == SHAPE_MAP && !walk_check_keys(walk, IN_FILE, "the config", root))
+        return NULL;
+    const YamlValue *sources = yaml_find(root, "sources");
+    if (!sources)
+        put_all(add_view(&roll), root);
+    return !sources || read_entries(&roll, sources) ? g_steal_pointer(&views) : NULL;
+}
