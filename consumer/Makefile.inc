@@ -32,6 +32,7 @@ libcore_a_SOURCES += \
 	consumer/archive/seize.h \
 	consumer/archive/survey.c \
 	consumer/archive/survey.h \
+	consumer/demand.h \
 	consumer/farm.c \
 	consumer/farm.h \
 	consumer/job.c \
