@@ -9,7 +9,7 @@ AM_PROG_AR
 LT_INIT([disable-static])
 PKG_INSTALLDIR
 
-PKG_CHECK_MODULES([RABBITMQ], [librabbitmq])
+PKG_CHECK_MODULES([RABBITMQ], [librabbitmq >= 0.11 libssl libcrypto])
 PKG_CHECK_MODULES([MYSQL], [mysqlclient])
 PKG_CHECK_MODULES([DEPS], [glib-2.0 >= 2.68 libcurl jansson yaml-0.1 zlib libzstd])
 PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([make check needs the Check library])])

@@ -165,6 +165,7 @@ static void append_jobs(const Draft *draft, const Table *root, const char *name,
             column->kind == KIND_TIMESTAMP)
             time = column;
     g_autofree char *column = g_strdelimit(g_strdup(time ? time->name : "closed_at"), "\r\n", ' ');
+    const char *query = strchrnul(source, '?');
     g_string_append_printf(
         draft->out,
         "\n\n    # One document for each row. Take this out to archive only.\n"
@@ -175,8 +176,8 @@ static void append_jobs(const Draft *draft, const Table *root, const char *name,
         "    # `frostline plan` shows what would move; `frostline resume archive` starts it.\n"
         "    # archive:\n"
         "    #   when: %s < NOW() - INTERVAL 1 YEAR\n"
-        "    #   to: %s_cold\n",
-        name, column, source);
+        "    #   to: %.*s_cold%s\n",
+        name, column, (int)(query - source), source, query);
 }
 
 bool draft_entity(GString *out, Db *db, const Table *root, const char *source, GError **error) {

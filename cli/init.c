@@ -16,9 +16,11 @@ static Url *take_url(char *argument, GError **error) {
 
 static char *url_for_config(const Url *url) {
     g_autofree char *user = g_uri_escape_string(url->user ? url->user : "", NULL, FALSE);
+    const char *shown = url->display + strlen("mysql://");
+    g_autofree char *place = g_strndup(shown, strcspn(shown, "?"));
     return g_strconcat("mysql://", user,
                        url->password && url->password[0] ? ":${" PASSWORD_VARIABLE "}" : "",
-                       user[0] ? "@" : "", url->display + strlen("mysql://"), NULL);
+                       user[0] ? "@" : "", place, url->query, NULL);
 }
 
 static bool refuse_table(Db *db, const char *name, GError **error) {

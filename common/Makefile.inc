@@ -10,6 +10,8 @@ libcore_a_SOURCES += \
 	common/db/script.h \
 	common/db/sql.c \
 	common/db/sql.h \
+	common/db/transport.c \
+	common/db/transport.h \
 	common/document/document.c \
 	common/document/document.h \
 	common/document/id.c \

@@ -9,7 +9,7 @@ enum {
     GOODBYE_MS = 250,
 };
 
-/* RabbitMQ's replies begin with the name of their code. */
+/* RabbitMQ's replies begin with the name of their code. The other words are those of tls.c. */
 static bool explain(const Config *config, const char *trouble, GError **error) {
     static const struct {
         const char *code, *hint;
@@ -18,6 +18,10 @@ static bool explain(const Config *config, const char *trouble, GError **error) {
         {"NOT_ALLOWED", "check the virtual host in `broker`, and that the user may use it"},
         {"PRECONDITION_FAILED",
          "something else made this queue: delete it, or set another `queue`"},
+        {"cannot trust", "its certificate must name the URL's host, and cacertfile must hold the "
+                         "authority that signed it"},
+        {"cannot read", "check the paths in `broker`"},
+        {"cannot load", "the files in `broker` must be PEM, and the key must have no passphrase"},
     };
     const char *broker = config->broker->display;
     for (size_t i = 0; i < G_N_ELEMENTS(refusals); i++)
@@ -25,8 +29,11 @@ static bool explain(const Config *config, const char *trouble, GError **error) {
             return fail(error, ERROR_REFUSED, "broker %s: %s" HINT "%s", broker, trouble,
                         refusals[i].hint);
     return fail(error, ERROR_OUTAGE,
-                "broker %s: %s" HINT "check that RabbitMQ is running there and has no alarm",
-                broker, trouble);
+                "broker %s: %s" HINT "check that RabbitMQ is running there and has no alarm%s",
+                broker, trouble,
+                config->broker->reach.tls
+                    ? ", that the port has TLS, and whether it wants a certfile"
+                    : "");
 }
 
 static bool run_errand(const Config *config, bool (*errand)(Broker *), GError **error) {

@@ -16,13 +16,14 @@ G_STATIC_ASSERT(offsetof(EntityConfig, root) == 0);
 /* clang-format off */
 const Setting config_settings[] = {
     {IN_FILE, "source", &setting_url, offsetof(Config, source),
-     "The hot database: `mysql://USER:PASSWORD@HOST:PORT/DATABASE`.",
+     "The hot database: `mysql://USER:PASSWORD@HOST:PORT/DATABASE`, with any [options](connections.md).",
      .required = true, ONE_OF("mysql")},
     {IN_FILE, "sources", &setting_sources, 0,
      .help = "[Several databases](sources.md) with the same entities, each a [source](#source). `source` is then only the URL of those that give none."},
     {IN_FILE, "broker", &setting_url, offsetof(Config, broker),
-     "RabbitMQ: `amqp://USER:PASSWORD@HOST:PORT/VHOST`. Without it, workers only poll.",
-     ONE_OF("amqp")},
+     "RabbitMQ: `amqp://USER:PASSWORD@HOST:PORT/VHOST`, or `amqps://` for [TLS](connections.md)."
+     " Without it, workers only poll.",
+     ONE_OF("amqp", "amqps")},
     {IN_FILE | IN_SOURCE, "queue", &setting_queue, offsetof(Config, queue),
      "The queue that carries [signals](signals.md).",
      .otherwise = "`frostline.` and the source's name, or else its database"},

@@ -10,7 +10,7 @@ static int usual_port(const char *scheme) {
     static const struct {
         const char *scheme;
         int port;
-    } ports[] = {{"mysql", 3306}, {"amqp", 5672},       {"http", 80},
+    } ports[] = {{"mysql", 3306}, {"amqp", 5672},       {"amqps", 5671},      {"http", 80},
                  {"https", 443},  {"hbase+http", 8080}, {"hbase+https", 8080}};
     for (size_t i = 0; i < G_N_ELEMENTS(ports); i++)
         if (g_str_equal(scheme, ports[i].scheme))
@@ -32,11 +32,28 @@ static bool check_delimiters(const char *text, GError **error) {
     const char *at = strrchr(authority, '@');
     if (at && authority + strcspn(authority, "@/?#") != at)
         return fail(error, ERROR_USAGE, "cannot tell where the URL's password ends" ESCAPE_HINT);
-    if (strpbrk(authority, "?#"))
-        return fail(error, ERROR_USAGE,
-                    "the URL has a query or a fragment, and no option is supported there" HINT
-                    "remove everything from the ? or #");
     return true;
+}
+
+/* Before an @, a ? belongs to a password, unless an option follows: a path may hold an @ too. */
+static const char *find_query(const char *text) {
+    const char *mark = strchr(text, '?');
+    return mark && (!strchr(mark, '@') || reach_has_option(g_uri_peek_scheme(text), mark + 1))
+               ? mark
+               : NULL;
+}
+
+static bool read_query(const char *text, Url *url, GError **error) {
+    if (strchr(text, '#'))
+        return fail(error, ERROR_USAGE,
+                    "the URL has a fragment" HINT "remove everything from the #");
+    const char *problem = reach_parse(&url->reach, url->scheme, url->query ? url->query + 1 : NULL);
+    if (problem)
+        return fail(error, ERROR_USAGE, "%s", problem);
+    return !*url->reach.socket || g_ascii_strcasecmp(url->host, "localhost") == 0 ||
+           fail(error, ERROR_USAGE,
+                "with a socket, the URL's host must be localhost" HINT
+                "write mysql://USER:PASSWORD@localhost/DATABASE?socket=PATH");
 }
 
 static bool is_host(const char *host) {
@@ -78,8 +95,9 @@ static void compose(Url *url) {
     g_autofree char *place = g_strdup_printf("%s%s%s:%d%s%s", ipv6 ? "[" : "", url->host,
                                              ipv6 ? "]" : "", url->port, *path ? "/" : "", path);
     g_autofree char *login = encode_login(url);
-    url->display = g_strconcat(url->scheme, "://", place, NULL);
-    url->secret = g_strconcat(url->scheme, "://", login, place, NULL);
+    g_autofree char *socket = g_uri_escape_string(url->reach.socket, "/", FALSE);
+    url->display = g_strconcat(url->scheme, "://", place, *socket ? "?socket=" : "", socket, NULL);
+    url->secret = g_strconcat(url->scheme, "://", login, place, url->query, NULL);
 }
 
 /* The gateway has pages of its own under three of the names that HBase allows. */
@@ -119,8 +137,13 @@ static bool split(const char *text, Url *url, GError **error) {
 
 Url *url_parse(const char *text, const char *const *schemes, GError **error) {
     g_autoptr(Url) url = g_new0(Url, 1);
-    if (!check_scheme(text, schemes, error) || !check_delimiters(text, error) ||
-        !split(text, url, error))
+    if (!check_scheme(text, schemes, error))
+        return NULL;
+    url->query = g_strdup(find_query(text));
+    g_autofree char *address =
+        g_strndup(text, strlen(text) - (url->query ? strlen(url->query) : 0));
+    if (!check_delimiters(address, error) || !split(address, url, error) ||
+        !read_query(text, url, error))
         return NULL;
     compose(url);
     return g_steal_pointer(&url);
@@ -134,6 +157,7 @@ void url_free(Url *url) {
     g_free(url->password);
     g_free(url->host);
     g_free(url->path);
+    g_free(url->query);
     g_free(url->display);
     g_free(url->secret);
     g_free(url);

@@ -3,6 +3,7 @@
 #define FROSTLINE_URL_H
 
 #include "common/error.h"
+#include "common/reach.h"
 
 typedef struct {
     char *scheme;   /* in lower case */
@@ -11,7 +12,9 @@ typedef struct {
     char *host;     /* an IPv6 address has no brackets */
     int port;       /* the scheme's usual one if absent */
     char *path;    /* decoded, without slashes at its ends; "" if absent. For mysql, the database */
-    char *display; /* scheme://host:port/path, encoded, without user and password */
+    char *query;   /* with its "?"; NULL if absent */
+    Reach reach;   /* what the query says */
+    char *display; /* scheme://host:port/path, encoded, and any socket; no user or password */
     char *secret;  /* the whole URL, for a library that parses it itself. Never log it */
 } Url;
 

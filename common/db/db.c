@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/db/failure.h"
+#include "common/db/transport.h"
 
 enum {
     CONNECT_SECONDS = 5,
@@ -208,10 +209,8 @@ static bool failed_to_connect(Db *db, GError **error) {
     if (db_failure_class(mysql_errno(db->mysql)) != ERROR_OUTAGE)
         return failed(db, error);
     db->error_number = mysql_errno(db->mysql);
-    return fail(error, ERROR_OUTAGE,
-                "%s: %s (error %u)" HINT
-                "check the host and port in the URL, and that the server is up",
-                db->url->display, mysql_error(db->mysql), db->error_number);
+    return fail(error, ERROR_OUTAGE, "%s: %s (error %u)" HINT "%s", db->url->display,
+                mysql_error(db->mysql), db->error_number, transport_hint(db->mysql, db->url));
 }
 
 static bool open_link(Db *db, GError **error) {
@@ -223,15 +222,16 @@ static bool open_link(Db *db, GError **error) {
     mysql_options(db->mysql, MYSQL_OPT_CONNECT_TIMEOUT, &(guint){CONNECT_SECONDS});
     mysql_options(db->mysql, MYSQL_OPT_READ_TIMEOUT, &wait);
     mysql_options(db->mysql, MYSQL_OPT_WRITE_TIMEOUT, &wait);
-    mysql_options(db->mysql, MYSQL_OPT_PROTOCOL, &(guint){MYSQL_PROTOCOL_TCP});
     mysql_options(db->mysql, MYSQL_OPT_LOCAL_INFILE, &(guint){0});
     mysql_options(db->mysql, MYSQL_OPT_MAX_ALLOWED_PACKET, &(unsigned long){1UL << 30});
 #ifndef LIBMARIADB /* which asks for the key unbidden */
     mysql_options(db->mysql, MYSQL_OPT_GET_SERVER_PUBLIC_KEY, &(bool){true});
 #endif
     mysql_options(db->mysql, MYSQL_SET_CHARSET_NAME, "utf8mb4");
+    if (!transport_choose(db->mysql, url, error))
+        return false;
     if (!mysql_real_connect(db->mysql, url->host, url->user, url->password, NULL, (guint)url->port,
-                            NULL, 0))
+                            *url->reach.socket ? url->reach.socket : NULL, 0))
         return failed_to_connect(db, error);
     db->has_database = mysql_select_db(db->mysql, url->path) == 0;
     if (!db->has_database && (db->role != DB_COLD || mysql_errno(db->mysql) != DB_UNKNOWN_DATABASE))

@@ -1,7 +1,9 @@
 # The connection code is compiled twice: into the library, and into the programs.
 BROKER_CODE = \
+	common/reach.c common/reach.h \
 	producer/lib/broker.c producer/lib/broker.h \
-	producer/lib/courier.c producer/lib/courier.h
+	producer/lib/courier.c producer/lib/courier.h \
+	producer/lib/tls.c producer/lib/tls.h
 
 libcore_a_SOURCES += $(BROKER_CODE) producer/lib/frostline.c \
 	producer/signal.c producer/signal.h \

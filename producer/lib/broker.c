@@ -14,6 +14,8 @@
 #include <amqp_tcp_socket.h>
 #endif
 
+#include "producer/lib/tls.h"
+
 enum {
     CHANNEL = 1,
     HEARTBEAT_SECONDS = 5,
@@ -27,7 +29,10 @@ bool broker_address(BrokerAddress *address, const char *url, const char *queue) 
     struct amqp_connection_info parts;
     amqp_default_connection_info(&parts);
     char *scratch = strdup(url);
-    bool valid = scratch && amqp_parse_url(scratch, &parts) == AMQP_STATUS_OK && !parts.ssl &&
+    char *query = scratch;
+    strsep(&query, "?");
+    bool valid = scratch && amqp_parse_url(scratch, &parts) == AMQP_STATUS_OK &&
+                 !reach_parse(&address->reach, parts.ssl ? "amqps" : "amqp", query) &&
                  COPY(address->host, parts.host) && COPY(address->user, parts.user) &&
                  COPY(address->password, parts.password) &&
                  COPY(address->vhost, *parts.vhost ? parts.vhost : "/") && *queue &&
@@ -95,16 +100,26 @@ static bool open_channel(Broker *broker) {
     return check_call(broker, "ask for confirms");
 }
 
+static amqp_socket_t *new_socket(Broker *broker) {
+    if (broker->connection && broker->address->reach.tls)
+        return tls_socket(broker);
+    amqp_socket_t *socket = broker->connection ? amqp_tcp_socket_new(broker->connection) : NULL;
+    if (!socket)
+        check_status(broker, "connect", AMQP_STATUS_NO_MEMORY);
+    return socket;
+}
+
 bool broker_open(Broker *broker, const BrokerAddress *address) {
     struct timeval timeout = {.tv_sec = BROKER_TIMEOUT_MS / 1000};
     *broker = (Broker){.address = address, .connection = amqp_new_connection()};
-    amqp_socket_t *socket = broker->connection ? amqp_tcp_socket_new(broker->connection) : NULL;
+    amqp_socket_t *socket = new_socket(broker);
     if (!socket)
-        return check_status(broker, "connect", AMQP_STATUS_NO_MEMORY);
+        return false;
     amqp_set_handshake_timeout(broker->connection, &timeout);
     amqp_set_rpc_timeout(broker->connection, &timeout);
     int status = amqp_socket_open_noblock(socket, address->host, address->port, &timeout);
-    return check_status(broker, "connect", status) && log_in(broker) && open_channel(broker);
+    return !*broker->trouble && check_status(broker, "connect", status) && log_in(broker) &&
+           open_channel(broker);
 }
 
 void broker_close(Broker *broker) {

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "common/reach.h"
+
 enum {
     BROKER_TIMEOUT_MS = 3000, /* for one answer */
     BROKER_TROUBLE_SIZE = 320,
@@ -15,6 +17,7 @@ enum {
 typedef struct {
     char host[256], user[256], password[4096], vhost[256], queue[256];
     int port;
+    Reach reach;
 } BrokerAddress;
 
 typedef struct {
@@ -26,7 +29,7 @@ typedef struct {
     char trouble[BROKER_TROUBLE_SIZE]; /* why a call failed */
 } Broker;
 
-/* False if `url` is not an amqp:// URL, or a part is too long. */
+/* False if `url` is not an amqp:// or amqps:// URL, or a part is too long. */
 bool broker_address(BrokerAddress *address, const char *url, const char *queue);
 
 /* `address` must outlive the connection. Call broker_close() whatever the result. */

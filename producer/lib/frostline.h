@@ -20,7 +20,8 @@ extern "C" {
 
 typedef struct frostline frostline;
 
-/* Makes a handle without touching the network. `url` is amqp://USER:PASSWORD@HOST:PORT/VHOST, and
+/* Makes a handle without touching the network. `url` is amqp://USER:PASSWORD@HOST:PORT/VHOST, or
+ * for verified TLS amqps://, which may end in ?cacertfile=PATH&certfile=PATH&keyfile=PATH.
  * `queue` is the config's, by default "frostline." and the database's name. Both are copied.
  * Returns NULL with errno set to EINVAL or ENOMEM. The other functions accept that NULL. */
 frostline *frostline_open(const char *url, const char *queue);

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import pytest
 
 from support.broker import Queue
+from support.library import build, needed_libraries, output
 from support.paths import ROOT, SCRIPTS, prefix
 from support.servers import Server, Servers, private_servers
 from support.tcp_proxy import TcpProxy
@@ -51,36 +52,6 @@ class App:
         """Leaves a working connection and an empty queue."""
         eventually(lambda: self.do("signal").result == 0)
         queue.purge()
-
-
-def output(*command: object) -> str:
-    env = os.environ | {"PKG_CONFIG_PATH": str(prefix() / "lib/pkgconfig")}
-    return subprocess.check_output([str(word) for word in command], env=env, text=True)
-
-
-def needed_libraries() -> set[str]:
-    headers = output("objdump", "-p", prefix() / "lib/libfrostline.so")
-    return set(re.findall(r"NEEDED\s+lib(\w+)", headers))
-
-
-def build(source: Path, folder: Path, *options: str) -> Path:
-    program = folder / source.stem
-    flags = output("pkg-config", "--cflags", "--libs", "frostline").split()
-    if "asan" in needed_libraries():
-        flags.append("-fsanitize=address,undefined")
-    output(
-        "cc",
-        "-Wall",
-        "-Werror",
-        "-pthread",
-        *options,
-        source,
-        "-o",
-        program,
-        *flags,
-        f"-Wl,-rpath,{prefix()}/lib",
-    )
-    return program
 
 
 @contextmanager
@@ -149,10 +120,10 @@ def assert_gives_up_quickly(app: App) -> None:
     assert rest.ms < BOUND_MS, "2,000 calls during an outage"
 
 
-def test_it_exports_only_its_interface_and_links_only_librabbitmq():
+def test_it_exports_only_its_interface_and_links_only_librabbitmq_and_openssl():
     symbols = output("nm", "-D", "--defined-only", "-j", prefix() / "lib/libfrostline.so").split()
     assert symbols == [f"frostline_{name}" for name in ("close", "open", "signal", "trouble")]
-    assert needed_libraries() - {"c", "pthread", "asan", "ubsan"} == {"rabbitmq"}
+    assert needed_libraries() - {"c", "pthread", "asan", "ubsan"} == {"rabbitmq", "ssl", "crypto"}
 
 
 def test_the_example_sends_one_empty_message(queue, tmp_path):
@@ -167,7 +138,7 @@ def test_the_example_sends_one_empty_message(queue, tmp_path):
     ("url", "name"),
     [
         ("http://127.0.0.1", "q"),
-        ("amqps://127.0.0.1", "q"),
+        ("amqps://127.0.0.1?verify=verify_none", "q"),
         ("amqp://127.0.0.1?a=1", "q"),
         ("amqp://127.0.0.1", ""),
         ("amqp://127.0.0.1", "q" * 256),

@@ -1,6 +1,7 @@
 """TLS on loopback, in front of a server that has none."""
 
 import select
+import shutil
 import socket
 import ssl
 import subprocess
@@ -10,10 +11,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
-def make_certificate(folder: Path, name: str) -> tuple[Path, Path]:
+def make_certificate(folder: Path, name: str, *options: str) -> tuple[Path, Path]:
     certificate, key = folder / f"{name}.pem", folder / f"{name}.key"
     command = ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"]
     command += ["-nodes", "-subj", f"/CN={name}", "-addext", "subjectAltName=IP:127.0.0.1"]
+    command += options
     subprocess.run([*command, "-out", certificate, "-keyout", key], check=True, capture_output=True)
     return certificate, key
 
@@ -47,3 +49,23 @@ def tls_in_front_of(port: int, certificate: Path, key: Path) -> Iterator[int]:
         threading.Thread(target=accept, daemon=True).start()
         yield listener.getsockname()[1]
         listener.shutdown(socket.SHUT_RDWR)
+
+
+class Authority:
+    """A private CA, with a certificate for a server on loopback and one for a client."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.certificate, key = make_certificate(folder, folder.name)
+        signed = ["-CA", str(self.certificate), "-CAkey", str(key)]
+        signed += ["-addext", "basicConstraints=CA:FALSE"]
+        self.server, self.server_key = make_certificate(folder, "server", *signed)
+        self.client, self.client_key = make_certificate(folder, "client", *signed)
+
+    def as_system_authority(self) -> dict[str, str]:
+        """The variables that make OpenSSL trust it by default."""
+        trusted = self.folder / "trusted"
+        trusted.mkdir(exist_ok=True)
+        shutil.copy(self.certificate, trusted)
+        subprocess.run(["openssl", "rehash", trusted], check=True)
+        return {"SSL_CERT_DIR": str(trusted)}

@@ -97,7 +97,7 @@ static const Refusal refusals[] = {
     {MINIMAL "max_tree: 100", 3, "KB, MB or GB"},
     {MINIMAL "throttle: 5000", 3, "`throttle` must be a map"},
     {MINIMAL "queue: amq.x", 3, "does not begin with amq."},
-    {MINIMAL "broker: amqps://mq", 3, "`broker`: the URL must begin with amqp://"},
+    {MINIMAL "broker: mqtt://mq", 3, "`broker`: the URL must begin with amqp://"},
     {ENTITY "    search: {url: 'http://es', capture: log}", 4, "binlog, app, column"},
     {ENTITY "    search: {url: 'http://es', capture: column}", 4, "`flag_column` go together"},
     {ENTITY "    archive: {when: a, to: 'hbase://g/t'}", 4, "cold store is not supported"},

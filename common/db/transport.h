@@ -1,0 +1,15 @@
+/* What carries a connection to MySQL: TCP, TLS or a Unix socket. */
+#ifndef FROSTLINE_DB_TRANSPORT_H
+#define FROSTLINE_DB_TRANSPORT_H
+
+#include <mysql.h>
+
+#include "common/config/url.h"
+
+/* Sets the options of a handle that is not yet connected. */
+bool transport_choose(MYSQL *mysql, const Url *url, GError **error);
+
+/* What to try after the handle has failed to connect. */
+const char *transport_hint(MYSQL *mysql, const Url *url);
+
+#endif
