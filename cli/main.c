@@ -16,6 +16,7 @@ static const Command *const commands[] = {
 
 static char *config_path;
 static GPtrArray *picks;
+static char *log_format;
 static gboolean wants_help;
 static gboolean wants_version;
 
@@ -33,6 +34,7 @@ static const GOptionEntry common_options[] = {
      "the config; by default ./frostline.yaml, then /etc/frostline/frostline.yaml", "FILE"},
     {"source", 0, 0, G_OPTION_ARG_CALLBACK, add_pick,
      "of the config's `sources`, only this one; may be repeated, or hold * and ?", "NAME"},
+    {"log-format", 0, 0, G_OPTION_ARG_FILENAME, &log_format, "text, the default, or json", "FORM"},
     {"help", 'h', 0, G_OPTION_ARG_NONE, &wants_help, "show this help", NULL},
     {"version", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &wants_version, NULL, NULL},
     {0},
@@ -80,6 +82,8 @@ static bool parse_options(const Command *command, int *count, char ***arguments,
     if (!g_option_context_parse(context, count, arguments, &cause))
         return fail(error, ERROR_USAGE, "%s" HINT "see `frostline %s%s--help`", cause->message,
                     command ? command->name : "", command ? " " : "");
+    if (log_format && !log_choose_format(log_format, error))
+        return false;
     (*count)--;
     (*arguments)++;
     for (int i = 0; command && i < *count; i++) {
@@ -145,6 +149,6 @@ int main(int argc, char **argv) {
     Call call = {.count = argc, .arguments = argv};
     if (run(&call, &error) && (fflush(stdout) == 0 && !ferror(stdout)))
         return call.status;
-    log_message("%s", error ? error->message : "cannot write to standard output");
+    log_error("%s", error ? error->message : "cannot write to standard output");
     return error_is(error, ERROR_USAGE) ? EXIT_USAGE : EXIT_FAILED;
 }
