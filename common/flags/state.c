@@ -17,7 +17,29 @@ bool job_is_configured(const EntityConfig *entity, JobKind kind) {
     return kind == JOB_SYNC ? entity->search != NULL : entity->archive != NULL;
 }
 
+const char *brake_name(BrakeKind kind) {
+    static const char *const names[BRAKE_KINDS] = {
+        "none", "rate", "load", "while", "lag", "threads_running", "hours"};
+    return names[kind];
+}
+
+void brake_clear(Brake *brake) {
+    g_free(brake->text);
+    *brake = (Brake){0};
+}
+
+static void take_brake(Brake *brake, const char *text) {
+    g_auto(GStrv) parts = g_strsplit(text, " ", 2);
+    for (BrakeKind kind = brake->kind + 1; kind < BRAKE_KINDS; kind++) {
+        if (g_strv_length(parts) == 2 && g_str_equal(parts[0], brake_name(kind))) {
+            brake_clear(brake);
+            *brake = (Brake){kind, g_strdup(parts[1])};
+        }
+    }
+}
+
 void state_clear(State *state) {
+    brake_clear(&state->brake);
     g_free(state->config_hash);
     g_free(state->shape);
     g_free(state->successor);
@@ -33,6 +55,11 @@ static void take_row(State *state, const char *name, gint64 number, const char *
         state->config_hash = g_strdup(text);
     } else if (g_str_equal(name, "throttle")) {
         state->throttled_until = number;
+        if (number > state->now)
+            take_brake(&state->brake, "rate bulk work goes no faster than `rate`");
+    } else if (g_str_has_prefix(name, BRAKE_ROW)) {
+        if (number > state->now && text)
+            take_brake(&state->brake, text);
     } else if (g_str_equal(name, "shape")) {
         state->shaped_at = number;
         state->shape = g_strdup(text);
@@ -80,8 +107,8 @@ bool state_read(Db *db, const char *entity, State *state, GError **error) {
         return fail(error, ERROR_REFUSED, "%s is not set up" HINT "run `frostline setup`",
                     db->url->display);
     FOR_EACH (Value, row, rows) {
-        take_row(state, row[0].data, value_number(row[1]), row[2].data);
         state->now = value_number(row[3]);
+        take_row(state, row[0].data, value_number(row[1]), row[2].data);
     }
     return true;
 }

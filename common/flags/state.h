@@ -30,12 +30,41 @@ typedef struct {
     bool running;
 } Scan;
 
+/* In rising order of strength. Rate and load slow bulk work, and the others stop it. */
+typedef enum {
+    BRAKE_NONE,
+    BRAKE_RATE,
+    BRAKE_LOAD,
+    BRAKE_WHILE,
+    BRAKE_LAG,
+    BRAKE_THREADS,
+    BRAKE_HOURS,
+    BRAKE_KINDS,
+} BrakeKind;
+
+/* "none", "rate", "load", "while", "lag", "threads_running" or "hours". */
+const char *brake_name(BrakeKind kind);
+
+/* More workers would not speed bulk work up while one is on. It is workers with bulk work that
+ * probe, so without one a brake lapses after a few seconds, whether or not its cause has. */
+typedef struct {
+    BrakeKind kind;
+    char *text; /* why, for people; NULL with BRAKE_NONE */
+} Brake;
+
+void brake_clear(Brake *brake);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Brake, brake_clear)
+
+/* Begins the name of a row that holds "KIND TEXT" until the time in its number. */
+#define BRAKE_ROW "brake "
+
 /* One entity's view. Times are the server's, in microseconds. */
 typedef struct {
     gint64 now;
     gint64 format;
     char *config_hash;
     gint64 throttled_until;
+    Brake brake; /* the strongest that is on */
     bool paused[JOB_KINDS];
     char *problem[JOB_KINDS]; /* what last stopped a worker, until one succeeds */
     char *shape;              /* of the documents since the last backfill; NULL after a gap */
