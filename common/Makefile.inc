@@ -1,5 +1,7 @@
 libcore_a_SOURCES += \
 	common/backoff.h \
+	common/db/count.c \
+	common/db/count.h \
 	common/db/db.c \
 	common/db/db.h \
 	common/db/failure.c \

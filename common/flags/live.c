@@ -1,5 +1,6 @@
 #include "common/flags/live.h"
 
+#include "common/db/count.h"
 #include "common/rows/lookup.h"
 
 #define FLAGGED_AT "CAST(UNIX_TIMESTAMP(flagged_at) * 1000000 AS SIGNED)"
@@ -133,15 +134,19 @@ bool live_outlook(Db *db, const char *entity, Outlook *outlook, GError **error) 
     return true;
 }
 
+/* Past those that are counted, the span of the ids stands for the flags. An old flag that lingers
+ * is among the counted ones, so the gap behind it adds nothing. */
 bool live_tally(Db *db, const char *entity, Tally *tally, GError **error) {
-    gint64 count = 0;
-    gint64 age = 0;
-    if (!db_number(db, &count, error, "SELECT COUNT(*) FROM " LIVE_TABLE, entity) ||
-        !db_number(db, &age, error,
-                   "SELECT " SQL_NOW " - " FLAGGED_AT " FROM " LIVE_TABLE " ORDER BY id LIMIT 1",
-                   entity))
+    g_autoptr(GPtrArray) rows = db_select(
+        db, error,
+        "SELECT COUNT(*), " SQL_NOW " - CAST(UNIX_TIMESTAMP(MIN(flagged_at)) * 1000000 AS SIGNED),"
+        " ((SELECT MAX(id) FROM " LIVE_TABLE ") - MAX(id)) DIV @@auto_increment_increment"
+        " FROM (SELECT id, flagged_at FROM " LIVE_TABLE " ORDER BY id LIMIT %d) counted",
+        entity, entity, EXACT_COUNT);
+    if (!rows)
         return false;
-    tally->backlog += count;
-    tally->lag = MAX(tally->lag, age);
+    const Value *row = rows->pdata[0];
+    tally->backlog += value_number(row[0]) + value_number(row[2]);
+    tally->lag = MAX(tally->lag, value_number(row[1]));
     return true;
 }

@@ -1,5 +1,6 @@
 #include "common/flags/moves.h"
 
+#include "common/db/count.h"
 #include "common/rows/lookup.h"
 #include "common/schema/mirror.h"
 
@@ -257,16 +258,60 @@ bool moves_outlook(Db *db, const char *entity, Outlook *outlook, GError **error)
     return true;
 }
 
-bool moves_tally(Db *db, const char *entity, Tally *tally, GError **error) {
-    g_autoptr(GPtrArray) rows =
-        db_select(db, error,
-                  "SELECT SUM" WAITING ", COUNT(frostline_reason), " SQL_NOW " - MIN(IF(" WAITING
-                  ", frostline_flagged_at, NULL)) FROM " MOVES_TABLE,
-                  entity);
+/* The first flags of one range of the index, which stand for the rest of it. */
+typedef struct {
+    gint64 seen;
+    gint64 size; /* of the whole range */
+    Tally tally;
+} Sample;
+
+static bool take_sample(Db *db, const char *table, const char *range, Sample *sample,
+                        GError **error) {
+    g_autofree char *from =
+        g_strdup_printf("%s FORCE INDEX (frostline_due) WHERE frostline_due %s", table, range);
+    g_autoptr(GPtrArray) rows = db_select(
+        db, error,
+        "SELECT COUNT(*), SUM(waits), SUM(parked), " SQL_NOW " - MIN(IF(waits, since, NULL))"
+        " FROM (SELECT " WAITING " AS waits, frostline_reason IS NOT NULL AS parked,"
+        " frostline_flagged_at AS since FROM %s LIMIT %d) counted",
+        from, EXACT_COUNT);
     if (!rows)
         return false;
     const Value *row = rows->pdata[0];
-    *tally = (Tally){value_number(row[0]), value_number(row[1]), value_number(row[2])};
+    sample->size = sample->seen = value_number(row[0]);
+    sample->tally = (Tally){.backlog = value_number(row[1]),
+                            .parked = value_number(row[2]),
+                            .lag = value_number(row[3])};
+    return sample->seen < EXACT_COUNT || db_estimate(db, from, &sample->size, error);
+}
+
+static void add_sample(Tally *tally, const Sample *sample) {
+    double scale =
+        sample->seen ? (double)MAX(sample->size, sample->seen) / (double)sample->seen : 0;
+    tally->backlog += (gint64)(scale * (double)sample->tally.backlog);
+    tally->parked += (gint64)(scale * (double)sample->tally.parked);
+    tally->lag = MAX(tally->lag, sample->tally.lag);
+}
+
+/* Flags that are put off are sampled apart, so a few parked ones count exactly behind any backlog.
+ * The size of the larger range is best had from that of the table. */
+bool moves_tally(Db *db, const char *entity, Tally *tally, GError **error) {
+    g_autofree char *table = g_strdup_printf(MOVES_TABLE, entity);
+    Sample fresh = {0};
+    Sample put_off = {0};
+    if (!take_sample(db, table, "= 0", &fresh, error) ||
+        !take_sample(db, table, "> 0", &put_off, error))
+        return false;
+    Sample *larger = fresh.size >= put_off.size ? &fresh : &put_off;
+    gint64 smaller = MIN(fresh.size, put_off.size);
+    if (larger->seen == EXACT_COUNT) {
+        if (!db_estimate(db, table, &larger->size, error))
+            return false;
+        larger->size -= smaller;
+    }
+    *tally = (Tally){0};
+    add_sample(tally, &fresh);
+    add_sample(tally, &put_off);
     return true;
 }
 

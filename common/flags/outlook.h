@@ -10,7 +10,7 @@ typedef struct {
     gint64 next_due; /* of any flag, on the server's clock; G_MAXINT64 if there are none */
 } Outlook;
 
-/* The same for people, at the price of counting. */
+/* The same for people, at the price of counting. Large counts are estimates: see count.h. */
 typedef struct {
     gint64 backlog;
     gint64 parked;

@@ -1,5 +1,7 @@
 #include "common/flags/parked.h"
 
+#include "common/db/count.h"
+
 enum {
     PAGE_SIZE = 500
 };
@@ -122,5 +124,6 @@ bool parked_list(Db *db, const char *entity, ParkedFunction function, void *data
 }
 
 bool parked_tally(Db *db, const char *entity, Tally *tally, GError **error) {
-    return db_number(db, &tally->parked, error, "SELECT COUNT(*) FROM " PARKED_TABLE, entity);
+    g_autofree char *table = g_strdup_printf(PARKED_TABLE, entity);
+    return db_count(db, table, &tally->parked, error);
 }
