@@ -82,5 +82,7 @@ libcore_a_SOURCES += \
 	common/schema/table.h \
 	common/schema/trigger.c \
 	common/schema/trigger.h \
+	common/service.c \
+	common/service.h \
 	common/stamp.c \
 	common/stamp.h
