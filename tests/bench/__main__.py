@@ -1,4 +1,4 @@
-"""Measures Frostline beside pt-archiver and the servers' own limits, on a generated help desk.
+"""Measures Frostline beside its peers and the servers' own limits, on generated data.
 
 Client and servers share the machine, so run nothing else, and compare only figures of one run.
 """
@@ -8,60 +8,97 @@ import os
 import signal
 import subprocess
 import sys
+import time
+from collections.abc import Callable
 from contextlib import closing
 
-from bench import archive, capture, hbase, search, sync
-from bench.baseline import Baseline
+from bench import (
+    archive,
+    backlog,
+    capture,
+    client,
+    commands,
+    hbase,
+    idle,
+    latency,
+    lists,
+    scale,
+    search,
+    shapes,
+    sync,
+    writes,
+)
 from bench.report import print_table
-from support.farm import Farm
+from bench.rig import Rig
 from support.paths import SCRIPTS
 from support.servers import FLAVORS, private_servers
+from support.sql import connect
 
-SQL_OPTIONS = "--innodb-buffer-pool-size=3G --local-infile=1"
+
+def _capture(rig: Rig) -> None:
+    with rig.farm() as farm:
+        capture.report(farm)
+
+
+# In the order in which they run. Those that copy the server's files come while there are few.
+PARTS: dict[str, Callable[[Rig], None]] = {
+    "archive": lambda rig: print_table("Archive", "rows", *archive.compare(*rig.desk)),
+    "sync": lambda rig: print_table("Backfill", "documents", *sync.compare(*rig.desk)),
+    "search": lambda rig: search.report(*rig.desk, rig.tickets),
+    "hbase": lambda rig: hbase.report(*rig.desk, rig.servers),
+    "capture": _capture,
+    "writes": writes.report,
+    "idle": idle.report,
+    "client": client.report,
+    "latency": latency.report,
+    "shapes": shapes.report,
+    "commands": commands.report,
+    "backlog": backlog.report,
+    "lists": lists.report,
+    "scale": scale.report,
+}
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
-    parser.add_argument("--tickets", type=int, default=200_000, help="default: %(default)s")
+    parser.add_argument(
+        "--tickets", type=int, default=200_000, help="sizes every part; default: %(default)s"
+    )
     parser.add_argument("--server", choices=FLAVORS, default="mariadb", help="default: %(default)s")
     parser.add_argument(
-        "--only", choices=("archive", "capture", "hbase", "search", "sync"), help="measure one part"
+        "--only",
+        nargs="+",
+        choices=PARTS,
+        default=PARTS,
+        metavar="PART",
+        help=f"measure only these of: {', '.join(PARTS)}",
     )
     arguments = parser.parse_args()
-    if arguments.tickets < 10:
-        parser.error("--tickets must be at least 10")
+    if arguments.tickets < 2000:
+        parser.error("--tickets must be at least 2000")
     return arguments
 
 
 def main() -> None:
     arguments = parse_arguments()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    names = (arguments.server, "opensearch", "rabbitmq")
-    subprocess.run([str(SCRIPTS / "install"), "percona", "hbase", *names], check=True)
+    needed = (arguments.server, "opensearch", "rabbitmq")
+    subprocess.run([str(SCRIPTS / "install"), "percona", "hbase", *needed], check=True)
 
-    with private_servers() as servers:
-        print(f"starting servers and loading {arguments.tickets:,} tickets", file=sys.stderr)
-        servers.start(*names, options=SQL_OPTIONS, heap="2g")
-        sql, index, broker = (servers[name] for name in names)
-        farm = Farm(
-            servers.folder, hot=sql, cold=sql, search=index, broker=broker, least_grants=False
-        )
-        with closing(farm):
-            baseline = Baseline(farm, arguments.tickets)
-            version = farm.hot.value("SELECT VERSION()")
-            cores = len(os.sched_getaffinity(0))
-            print(f"{arguments.tickets:,} tickets, {arguments.server} {version}, {cores} cores")
-            if arguments.only in (None, "archive"):
-                print_table("Archive", "rows", *archive.compare(farm, baseline))
-            if arguments.only in (None, "sync"):
-                print_table("Backfill", "documents", *sync.compare(farm, baseline))
-            if arguments.only in (None, "search"):
-                search.report(farm, baseline, arguments.tickets)
-            if arguments.only in (None, "hbase"):
-                hbase.report(farm, baseline, servers)
-            if arguments.only in (None, "capture"):
-                baseline.restore()
-                capture.report(farm)
+    print("starting servers", file=sys.stderr)
+    with (
+        private_servers() as servers,
+        closing(Rig(servers, arguments.server, arguments.tickets)) as rig,
+    ):
+        with connect(rig.sql) as session:
+            ((version,),) = session.rows("SELECT VERSION()")
+        cores = len(os.sched_getaffinity(0))
+        print(f"{arguments.tickets:,} tickets, {arguments.server} {version}, {cores} cores")
+        for name, measure in PARTS.items():
+            if name in arguments.only:
+                began = time.monotonic()
+                measure(rig)
+                print(f"{name} took {time.monotonic() - began:.0f} s", file=sys.stderr)
 
 
 if __name__ == "__main__":

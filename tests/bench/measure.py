@@ -1,5 +1,6 @@
 """Time, client CPU and peak memory of one contender."""
 
+import os
 import re
 import resource
 import sys
@@ -11,6 +12,7 @@ from pathlib import Path
 
 from support.farm import Farm
 from support.process import Process
+from support.sql import Database
 
 # Frostline's workers, and the connections of each limit.
 WORKERS = 2
@@ -71,3 +73,43 @@ def drain(farm: Farm, job: str, name: str, items: int) -> Result:
     supervisor.wait()
     result.peak_bytes = [peak for pid, peak in peaks.items() if pid != supervisor.pid]
     return result
+
+
+def cpu_seconds(pid: int) -> float:
+    """Of all its threads, to the nanosecond. The clock's id is that of clock_getcpuclockid()."""
+    return time.clock_gettime(~pid << 3 | 2)
+
+
+@dataclass
+class Work:
+    """What a SQL server did. Unlike time, the counts do not depend on the machine."""
+
+    statements: int = 0
+    rows_read: int = 0
+    cpu_seconds: float = 0
+
+
+def _work_so_far(database: Database) -> Work:
+    status = dict(database.rows("SHOW GLOBAL STATUS"))
+    return Work(
+        int(status["Questions"]),
+        sum(int(value) for name, value in status.items() if name.startswith("Handler_read_")),
+        cpu_seconds(int((database.server.folder / "pid").read_text().split()[0])),
+    )
+
+
+@contextmanager
+def server_work(database: Database) -> Iterator[Work]:
+    """Less the counts of looking, which two looks in a row give."""
+    first, before, work = _work_so_far(database), _work_so_far(database), Work()
+    yield work
+    after = _work_so_far(database)
+    work.statements = after.statements - 2 * before.statements + first.statements
+    work.rows_read = after.rows_read - 2 * before.rows_read + first.rows_read
+    work.cpu_seconds = after.cpu_seconds - before.cpu_seconds
+
+
+def wall_seconds(process: Process, began: float) -> float:
+    """Waits for `process` more closely than Process.wait(), whose pauses grow to 50 ms."""
+    os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+    return time.monotonic() - began
