@@ -90,7 +90,7 @@ class Work:
 
 
 def _work_so_far(database: Database) -> Work:
-    status = dict(database.rows("SHOW GLOBAL STATUS"))
+    status = {row[0]: row[1] for row in database.rows("SHOW GLOBAL STATUS")}
     return Work(
         int(status["Questions"]),
         sum(int(value) for name, value in status.items() if name.startswith("Handler_read_")),
