@@ -5,8 +5,15 @@
 #include "common/list.h"
 
 enum {
-    WIDEST_KEY = 64
-}; /* an index has at most 32 columns */
+    WIDEST_KEY = 64, /* an index has at most 32 columns */
+    FEWEST_SLOTS = 16,
+};
+
+/* A GHashTable would need a second copy of each key. */
+typedef struct KeySlot {
+    guint32 hash;
+    guint32 taken; /* the key's place plus one; 0 while it is free */
+} KeySlot;
 
 Keys *keys_new(guint width) {
     g_assert(width > 0 && width <= WIDEST_KEY);
@@ -19,18 +26,14 @@ Keys *keys_new(guint width) {
 
 Keys *keys_new_set(guint width) {
     Keys *keys = keys_new(width);
-    keys->places = g_hash_table_new(g_str_hash, g_str_equal);
-    keys->packed = g_string_new(NULL);
+    keys->is_set = true;
     return keys;
 }
 
 void keys_free(Keys *keys) {
     g_array_unref(keys->values);
     g_string_chunk_free(keys->text);
-    if (keys->places) {
-        g_hash_table_unref(keys->places);
-        g_string_free(keys->packed, TRUE);
-    }
+    g_free(keys->slots);
     g_free(keys);
 }
 
@@ -44,21 +47,59 @@ void key_pack(GString *out, const Value *key, guint width) {
     }
 }
 
+/* FNV-1a, and a last multiplication so that every byte reaches the lowest bits. */
+static guint32 key_hash(const Value *key, guint width) {
+    const guint64 prime = G_GUINT64_CONSTANT(0x100000001b3);
+    guint64 hash = G_GUINT64_CONSTANT(0xcbf29ce484222325);
+    for (guint i = 0; i < width; i++) {
+        size_t length = key[i].data ? key[i].length : 0;
+        for (size_t k = 0; k < length; k++)
+            hash = (hash ^ (guchar)key[i].data[k]) * prime;
+        hash = (hash ^ length) * prime;
+    }
+    return (guint32)((hash ^ hash >> 32) * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15) >> 32);
+}
+
+static bool key_equal(const Value *a, const Value *b, guint width) {
+    for (guint i = 0; i < width; i++)
+        if (!value_equal(a[i], b[i]))
+            return false;
+    return true;
+}
+
+/* The slot that holds the key, or else a free one for it. Without `key`, always a free one. */
+static KeySlot *find_slot(const Keys *keys, const Value *key, guint32 hash) {
+    for (guint32 at = hash;; at++) {
+        KeySlot *slot = &keys->slots[at & (keys->slot_count - 1)];
+        if (!slot->taken || (key && slot->hash == hash &&
+                             key_equal(key, keys_at(keys, slot->taken - 1), keys->width)))
+            return slot;
+    }
+}
+
+static void grow_slots(Keys *keys) {
+    g_autofree KeySlot *old = keys->slots;
+    guint count = keys->slot_count;
+    keys->slot_count = MAX(count * 2, FEWEST_SLOTS);
+    keys->slots = g_new0(KeySlot, keys->slot_count);
+    for (guint i = 0; i < count; i++)
+        if (old[i].taken)
+            *find_slot(keys, NULL, old[i].hash) = old[i];
+}
+
 /* The key's place in a set, which is the next free one if it is new. */
 static guint place_in_set(Keys *keys, const Value *key) {
-    GString *packed = g_string_truncate(keys->packed, 0);
-    key_pack(packed, key, keys->width);
-    void *place = NULL;
-    if (g_hash_table_lookup_extended(keys->places, packed->str, NULL, &place))
-        return GPOINTER_TO_UINT(place);
-    g_hash_table_insert(keys->places,
-                        g_string_chunk_insert_len(keys->text, packed->str, (gssize)packed->len),
-                        GUINT_TO_POINTER(keys->count));
-    return keys->count;
+    if (keys->count >= keys->slot_count / 4 * 3)
+        grow_slots(keys);
+    guint32 hash = key_hash(key, keys->width);
+    KeySlot *slot = find_slot(keys, key, hash);
+    if (!slot->taken)
+        *slot = (KeySlot){hash, keys->count + 1};
+    return slot->taken - 1;
 }
 
 guint keys_add(Keys *keys, const Value *key) {
-    guint place = keys->places ? place_in_set(keys, key) : keys->count;
+    guint place = keys->is_set ? place_in_set(keys, key) : keys->count;
     if (place < keys->count)
         return place;
     for (guint i = 0; i < keys->width; i++) {
@@ -81,6 +122,10 @@ guint keys_add_from(Keys *keys, const Value *slots, const GPtrArray *columns) {
 void keys_extend(Keys *keys, const Keys *more, guint from, guint to) {
     for (guint i = from; i < MIN(to, more->count); i++)
         keys_add(keys, keys_at(more, i));
+}
+
+size_t keys_size(const Keys *keys) {
+    return keys->values->len * sizeof(Value) + keys->bytes + keys->slot_count * sizeof(KeySlot);
 }
 
 const Value *keys_at(const Keys *keys, guint place) {

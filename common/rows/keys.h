@@ -10,8 +10,9 @@ typedef struct {
     size_t bytes;
     GArray *values;
     GStringChunk *text;
-    GHashTable *places; /* of a set only */
-    GString *packed;    /* likewise: room to pack a key in */
+    bool is_set;
+    struct KeySlot *slots; /* a set's hash table, with open addressing */
+    guint slot_count;      /* 0, or a power of two */
 } Keys;
 
 Keys *keys_new(guint width);
@@ -23,6 +24,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Keys, keys_free)
 guint keys_add(Keys *keys, const Value *key);
 guint keys_add_from(Keys *keys, const Value *slots, const GPtrArray *columns);
 void keys_extend(Keys *keys, const Keys *more, guint from, guint to);
+
+/* The bytes of memory that its keys take. */
+size_t keys_size(const Keys *keys);
 
 /* Valid until the next addition. */
 const Value *keys_at(const Keys *keys, guint place);

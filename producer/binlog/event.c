@@ -208,8 +208,7 @@ static bool read_rows(EventDecoder *decoder, Packet *packet, GError **error) {
                    .kind = (RowsKind)(packet->traits & ROWS_KIND),
                    .checks_keys = !(flags & ROWS_UNCHECKED_KEYS),
                    .partial_json = packet->traits & PARTIAL};
-    for (int i = 0; i < (rows->kind == ROWS_UPDATED ? 2 : 1); i++)
-        rows->present[i] = bytes_take(body, (width + 7) / 8);
+    rows_read_columns(rows, width, body);
     G_GNUC_UNUSED g_autofree guint8 *space = inflate_body(decoder, packet);
     rows->images = *body;
     bool empty = body->left == 0 && !body->overrun; /* it only ends the statement */

@@ -5,8 +5,7 @@
 #include "common/log.h"
 
 enum {
-    MOST_LIVE_FLAGS = 1000, /* more are cheaper as pages */
-    KEY_OVERHEAD = 96,
+    MOST_LIVE_FLAGS = 1000 /* more are cheaper as pages */
 };
 
 /* The commit of an XA transaction can show after a later one of ours. */
@@ -72,7 +71,7 @@ void harvest_end_transaction(Harvest *harvest) {
 static size_t sets_size(const GPtrArray *sets) {
     size_t size = 0;
     FOR_EACH (Keys, keys, sets)
-        size += (size_t)keys->count * KEY_OVERHEAD + keys->bytes * 3;
+        size += keys_size(keys);
     return size;
 }
 

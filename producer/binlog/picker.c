@@ -10,7 +10,8 @@ typedef struct {
     const Tap *tap;
     GArray *key;
     GArray *watched;
-    bool blind; /* the layout lacks a column that it needs */
+    Value *values; /* room for a key */
+    bool blind;    /* the layout lacks a column that it needs */
 } Aim;
 
 struct Picker {
@@ -18,7 +19,6 @@ struct Picker {
     GPtrArray *aims;
     GArray *cells;
     GString *text;
-    GArray *values;
 };
 
 /* A generated column may be made from any other, and a column that has gone may be one that was
@@ -42,7 +42,7 @@ static void find_all(Aim *aim, const Layout *layout, const GPtrArray *names, GAr
 static Aim *aim_new(const Tap *tap, const Layout *layout) {
     Aim *aim = g_new(Aim, 1);
     *aim = (Aim){tap, g_array_new(FALSE, FALSE, sizeof(int)),
-                 g_array_new(FALSE, FALSE, sizeof(int)), false};
+                 g_array_new(FALSE, FALSE, sizeof(int)), g_new(Value, tap->key->len), false};
     find_all(aim, layout, tap->key, aim->key);
     if (tap->cascade)
         find_all(aim, layout, tap->cascade->referred.columns, aim->watched);
@@ -56,14 +56,14 @@ static void aim_free(void *data) {
     Aim *aim = data;
     g_array_unref(aim->key);
     g_array_unref(aim->watched);
+    g_free(aim->values);
     g_free(aim);
 }
 
 Picker *picker_new(Tapped *table) {
     Picker *picker = g_new(Picker, 1);
     *picker = (Picker){table, g_ptr_array_new_with_free_func(aim_free),
-                       g_array_new(FALSE, FALSE, sizeof(Cell)), g_string_new(NULL),
-                       g_array_new(FALSE, FALSE, sizeof(Value))};
+                       g_array_new(FALSE, FALSE, sizeof(Cell)), g_string_new(NULL)};
     FOR_EACH (Tap, tap, table->taps)
         g_ptr_array_add(picker->aims, aim_new(tap, &table->layout));
     return picker;
@@ -74,7 +74,6 @@ void picker_free(void *data) {
     g_ptr_array_unref(picker->aims);
     g_array_unref(picker->cells);
     g_string_free(picker->text, TRUE);
-    g_array_unref(picker->values);
     g_free(picker);
 }
 
@@ -108,7 +107,7 @@ static void doubt_column(const Picker *picker, const Tap *tap, const Column *col
 static void flag(Picker *picker, const Aim *aim, const Rows *rows, const Cell *cells,
                  const Cell *fallback) {
     GString *text = g_string_truncate(picker->text, 0);
-    Value *key = (Value *)g_array_set_size(picker->values, aim->key->len)->data;
+    Value *key = aim->values;
     for (guint i = 0; i < aim->key->len; i++) {
         int place = g_array_index(aim->key, int, i);
         const Column *column = picker->table->layout.columns->pdata[place];

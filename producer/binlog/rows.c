@@ -111,21 +111,37 @@ void table_map_free(void *data) {
     g_free(map);
 }
 
-static void read_image(const TableMap *map, Bytes present, Bytes *images, Cell *cells) {
+static guint count_bits(Bytes bitmap, guint width) {
     guint count = 0;
-    for (guint i = 0; i < map->width; i++)
-        count += bytes_bit(present, i);
-    Bytes nulls = bytes_take(images, (count + 7) / 8);
+    for (guint i = 0; i < width; i++)
+        count += bytes_bit(bitmap, i);
+    return count;
+}
+
+/* It works on a copy of the reader, which the compiler can keep in registers. */
+static void read_image(Rows *rows, int image, Cell *cells) {
+    const TableMap *map = rows->map;
+    Bytes rest = rows->images, present = rows->present[image];
+    bool whole = rows->counts[image] == map->width;
+    Bytes nulls = bytes_take(&rest, (rows->counts[image] + 7) / 8);
     for (guint i = 0, place = 0; i < map->width; i++) {
         const Storage *storage = &map->columns[i];
-        if (!bytes_bit(present, i)) {
+        if (!whole && !bytes_bit(present, i)) {
             cells[i] = (Cell){.state = CELL_ABSENT};
         } else if (bytes_bit(nulls, place++)) {
             cells[i] = (Cell){.state = CELL_NULL};
         } else {
-            guint64 size = storage->prefix ? bytes_little(images, storage->prefix) : storage->size;
-            cells[i] = (Cell){CELL_VALUE, bytes_take(images, size)};
+            guint64 size = storage->prefix ? bytes_little(&rest, storage->prefix) : storage->size;
+            cells[i] = (Cell){CELL_VALUE, bytes_take(&rest, size)};
         }
+    }
+    rows->images = rest;
+}
+
+void rows_read_columns(Rows *rows, guint64 width, Bytes *body) {
+    for (int i = 0; i < (rows->kind == ROWS_UPDATED ? 2 : 1); i++) {
+        rows->present[i] = bytes_take(body, (width + 7) / 8);
+        rows->counts[i] = count_bits(rows->present[i], (guint)MIN(width, MOST_COLUMNS));
     }
 }
 
@@ -142,10 +158,10 @@ bool rows_next(Rows *rows, Cell *first, Cell *second) {
     size_t before = rows->images.left;
     if (!rows->map->columns)
         return false;
-    read_image(rows->map, rows->present[0], &rows->images, first);
+    read_image(rows, 0, first);
     if (rows->partial_json)
         skip_options(rows);
     if (rows->kind == ROWS_UPDATED)
-        read_image(rows->map, rows->present[1], &rows->images, second);
+        read_image(rows, 1, second);
     return !rows->images.overrun && rows->images.left < before;
 }

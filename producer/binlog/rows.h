@@ -78,8 +78,12 @@ typedef struct {
     bool checks_keys;  /* foreign_key_checks was on, so cascades ran */
     bool partial_json; /* each image after an update starts with options */
     Bytes present[2];  /* bitmaps of the columns in the first image and the second */
+    guint counts[2];   /* of those columns */
     Bytes images;
 } Rows;
+
+/* Takes the bitmaps, of `width` columns each, from an event's body. */
+void rows_read_columns(Rows *rows, guint64 width, Bytes *body);
 
 /* Reads the next row into map->width Cells each; only an update fills `second`. False if the row
  * is malformed. Rows remain while rows->images has bytes left. */

@@ -33,7 +33,24 @@ START_TEST(a_set_folds_only_the_same_bytes) {
 }
 END_TEST
 
+START_TEST(a_set_keeps_each_place_as_it_grows) {
+    enum {
+        COUNT = 200000 /* enough for some to share a hash */
+    };
+    g_autoptr(Keys) keys = keys_new_set(1);
+    ck_assert_uint_eq(keys_size(keys), 0);
+    guint misplaced = 0;
+    for (guint i = 0; i < 2 * COUNT; i++) {
+        char text[16];
+        Value key = {text, (size_t)g_snprintf(text, sizeof text, "%u", i % COUNT)};
+        misplaced += keys_add(keys, &key) != i % COUNT;
+    }
+    ck_assert_uint_eq(misplaced, 0);
+}
+END_TEST
+
 SUITE(keys) {
+    tcase_add_test(tests, a_set_keeps_each_place_as_it_grows);
     tcase_add_test(tests, any_bytes_survive_packing);
     tcase_add_test(tests, lines_of_another_form_are_passed_over);
     tcase_add_test(tests, a_set_folds_only_the_same_bytes);
