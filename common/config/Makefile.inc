@@ -1,4 +1,5 @@
 libcore_a_SOURCES += \
+	common/config/apart.c common/config/apart.h \
 	common/config/config.c common/config/config.h \
 	common/config/document.c common/config/document.h \
 	common/config/file.c common/config/file.h \
@@ -8,6 +9,7 @@ libcore_a_SOURCES += \
 	common/config/search_values.c \
 	common/config/sections.c \
 	common/config/settings.c common/config/settings.h \
+	common/config/shards.c common/config/shards.h \
 	common/config/sources.c common/config/sources.h \
 	common/config/substitute.c common/config/substitute.h \
 	common/config/url.c common/config/url.h \

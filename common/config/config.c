@@ -1,5 +1,8 @@
 #include "common/config/config.h"
 
+#include <string.h>
+
+#include "common/config/apart.h"
 #include "common/config/file.h"
 #include "common/config/sources.h"
 #include "common/list.h"
@@ -48,6 +51,8 @@ static void free_archive(ArchiveConfig *archive) {
 static void free_entity(gpointer data) {
     EntityConfig *entity = data;
     clear_node(&entity->root);
+    g_free(entity->family);
+    g_free(entity->shard);
     g_clear_pointer(&entity->search, free_search);
     g_clear_pointer(&entity->archive, free_archive);
     g_free(entity);
@@ -65,19 +70,31 @@ void config_free(Config *config) {
     g_free(config);
 }
 
-static bool read_source(const char *path, const SourceView *view, Config *config, GError **error) {
-    config->path = g_strdup(path);
+static bool read_source(Walk *walk, const SourceView *view, Config *config) {
+    config->path = g_strdup(walk->path);
     config->name = g_strdup(view->name);
+    config->line = view->line;
     config->entities = g_ptr_array_new_with_free_func(free_entity);
-    Walk walk = {.path = path,
-                 .substitution = {.config_path = path, .source = view->name, .vars = view->vars},
-                 .error = error};
-    if (!walk_section(&walk, IN_FILE, "the config", view->root.line, &view->root, config))
+    walk->weight += walk->substitution.spent;
+    walk->substitution =
+        (Substitution){.config_path = walk->path, .source = view->name, .vars = view->vars};
+    if (!walk_section(walk, IN_FILE, "the config", view->root.line, &view->root, config))
         return false;
     if (!config->queue)
         config->queue =
             g_strconcat("frostline.", view->name ? view->name : config->source->path, NULL);
     return true;
+}
+
+/* A line that all sources share may be wrong for only one. */
+static void blame_source(GError **error, const SourceView *view) {
+    if (!view->name || !error)
+        return;
+    g_autofree char *message = (*error)->message;
+    const char *hint = strstr(message, HINT);
+    int length = (int)(hint ? (size_t)(hint - message) : strlen(message));
+    (*error)->message =
+        g_strdup_printf("%.*s (in source `%s`)%s", length, message, view->name, message + length);
 }
 
 GPtrArray *config_parse_all(const char *path, const char *text, size_t length, GError **error) {
@@ -92,10 +109,12 @@ GPtrArray *config_parse_all(const char *path, const char *text, size_t length, G
     FOR_EACH (SourceView, view, views) {
         Config *config = g_new0(Config, 1);
         g_ptr_array_add(configs, config);
-        if (!read_source(path, view, config, error))
+        if (!read_source(&walk, view, config)) {
+            blame_source(error, view);
             return NULL;
+        }
     }
-    return g_steal_pointer(&configs);
+    return config_check_apart(configs, error) ? g_steal_pointer(&configs) : NULL;
 }
 
 static Config *take_first(GPtrArray *all) {
@@ -130,15 +149,35 @@ Config *config_load(const char *path, GError **error) {
     return take_first(config_load_all(path, error));
 }
 
-const EntityConfig *config_entity(const Config *config, const char *name, GError **error) {
+GPtrArray *config_shards(const Config *config, const char *name, GError **error) {
+    g_autoptr(GPtrArray) shards = g_ptr_array_new();
     g_autoptr(GString) names = g_string_new(NULL);
-    for (guint i = 0; i < config->entities->len; i++) {
-        const EntityConfig *entity = config->entities->pdata[i];
-        if (g_str_equal(entity->root.name, name))
-            return entity;
-        g_string_append_printf(names, "%s%s", i ? ", " : "", entity->root.name);
+    const char *last = NULL;
+    FOR_EACH (EntityConfig, entity, config->entities) {
+        if (g_str_equal(entity->root.name, name) || g_str_equal(entity->family, name))
+            g_ptr_array_add(shards, entity);
+        if (g_strcmp0(last, entity->family) != 0)
+            g_string_append(separate(names, ", "), entity->family);
+        last = entity->family;
     }
+    if (shards->len > 0)
+        return g_steal_pointer(&shards);
     fail(error, ERROR_USAGE, "%s has no entity `%s`" HINT "its entities are %s", config->path, name,
          names->str);
     return NULL;
+}
+
+const EntityConfig *config_entity(const Config *config, const char *name, GError **error) {
+    g_autoptr(GPtrArray) shards = config_shards(config, name, error);
+    const EntityConfig *first = shards ? shards->pdata[0] : NULL;
+    if (!first || shards->len == 1)
+        return first;
+    fail(error, ERROR_USAGE, "`%s` has %u shards" HINT "name one, such as %s", name, shards->len,
+         first->root.name);
+    return NULL;
+}
+
+bool searches_match(const SearchConfig *a, const SearchConfig *b) {
+    return g_str_equal(a->index.text, b->index.text) &&
+           g_str_equal(a->url->display, b->url->display);
 }

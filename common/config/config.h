@@ -44,7 +44,7 @@ typedef struct {
 } Formula;
 
 /* An entity's root, or one of its relations. */
-typedef struct {
+typedef struct NodeConfig {
     char *name;
     int line;
     RelationKind kind;
@@ -59,6 +59,8 @@ typedef struct {
     bool flat;            /* `nested: false` */
     Fate fate;            /* a relation's `archive` */
     GPtrArray *relations; /* of NodeConfig, in file order; names differ */
+    const struct NodeConfig
+        *next_shard; /* in a ring, the same node of the next; NULL without shards */
 } NodeConfig;
 
 typedef enum {
@@ -73,6 +75,7 @@ typedef struct {
     GPtrArray *nodes; /* of Url: http or https */
     const Url *url;   /* the first of them, for messages */
     Located index;    /* left out, it is the entity's name */
+    bool shared;      /* with other sources */
     Capture capture;
     Located flag_column; /* with CAPTURE_COLUMN only */
     GTimeSpan timeout;   /* of one request */
@@ -111,16 +114,20 @@ typedef struct {
     GTimeSpan timeout; /* of one request */
 } ArchiveConfig;
 
+/* An entity or, where its table is a range, one shard of it. */
 typedef struct {
     NodeConfig root;        /* root.name is the entity's name: [A-Za-z][A-Za-z0-9_]{0,31} */
     SearchConfig *search;   /* NULL if left out */
     ArchiveConfig *archive; /* NULL if left out */
+    char *family; /* the name in the file. A shard's own has "_" and its number after that */
+    char *shard;  /* that number; NULL without shards */
 } EntityConfig;
 
 /* The file as one source sees it. */
 typedef struct {
     char *path;
     char *name; /* under `sources`; NULL for a plain `source` */
+    int line;   /* of that name */
     Url *source;
     Url *broker; /* amqp; NULL if left out */
     char *queue; /* left out, "frostline." and the source's name or else its database */
@@ -144,8 +151,18 @@ Config *config_parse(const char *path, const char *text, size_t length, GError *
 void config_free(Config *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)
 
-/* The entity of that name, or an error that lists those that there are. */
+/* The EntityConfigs that a name stands for: an entity, all its shards, or one of them. NULL, with
+ * an error that lists the entities, if there are none. */
+GPtrArray *config_shards(const Config *config, const char *name, GError **error);
+
+/* The same where the name must stand for just one. */
 const EntityConfig *config_entity(const Config *config, const char *name, GError **error);
+
+/* Whether two entities feed the same index. */
+bool searches_match(const SearchConfig *a, const SearchConfig *b);
+
+/* Whether the node is of a sharded entity, and has the same table in all the shards. */
+bool node_is_common(const NodeConfig *node);
 
 /* Of the NULL-ended `candidates`, the one that `word` most likely misspells, or NULL. */
 const char *nearest_word(const char *word, const char *const *candidates);

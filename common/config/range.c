@@ -2,70 +2,50 @@
 
 #include <string.h>
 
+void range_clear(Range *range) {
+    g_free(range->before);
+    g_free(range->after);
+}
+
 bool is_range(const char *text) {
-    return strstr(text, "..");
+    const char *dots = strstr(text, "..");
+    return dots && text + strcspn(text, G_CSET_DIGITS) < dots && strpbrk(dots, G_CSET_DIGITS);
 }
 
-/* Where two names differ, widened to whole numbers. */
-typedef struct {
-    int before, after; /* bytes that they share */
-    char *first, *last;
-} Ends;
-
-static void clear_ends(Ends *ends) {
-    g_free(ends->first);
-    g_free(ends->last);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Ends, clear_ends)
-
-static void find_ends(const char *first, const char *last, Ends *ends) {
-    int first_length = (int)strlen(first), last_length = (int)strlen(last);
-    int before = 0, after = 0;
-    while (first[before] && first[before] == last[before])
-        before++;
-    while (before > 0 && g_ascii_isdigit(first[before - 1]))
-        before--;
-    while (before + after < MIN(first_length, last_length) &&
-           first[first_length - after - 1] == last[last_length - after - 1])
-        after++;
-    while (after > 0 && g_ascii_isdigit(first[first_length - after]))
-        after--;
-    *ends = (Ends){before, after, g_strndup(first + before, (gsize)(first_length - before - after)),
-                   g_strndup(last + before, (gsize)(last_length - before - after))};
+char *range_number(const Range *range, guint place) {
+    return g_strdup_printf("%0*" G_GUINT64_FORMAT, range->width, range->first + place);
 }
 
-/* The first number sets the width, so the last must be written as counting would reach it. */
-static bool read_ends(const Ends *ends, guint64 *from, guint64 *to) {
-    if (!g_ascii_string_to_unsigned(ends->first, 10, 0, G_MAXINT64, from, NULL) ||
-        !g_ascii_string_to_unsigned(ends->last, 10, *from, G_MAXINT64, to, NULL))
-        return false;
-    g_autofree char *last = g_strdup_printf("%0*" G_GUINT64_FORMAT, (int)strlen(ends->first), *to);
-    return g_str_equal(last, ends->last);
+char *range_name(const Range *range, guint place) {
+    g_autofree char *number = range_number(range, place);
+    return g_strconcat(range->before, number, range->after, NULL);
 }
 
-GStrv range_expand(const char *text, guint most, GError **error) {
-    GStrv names = g_strsplit(text, "..", 2);
-    if (!is_range(text))
-        return names;
-    g_auto(GStrv) halves = names;
-    const char *first = g_strstrip(halves[0]);
-    g_auto(Ends) ends;
-    find_ends(first, g_strstrip(halves[1]), &ends);
-    guint64 from, to;
-    if (!read_ends(&ends, &from, &to)) {
-        fail(error, ERROR_USAGE,
-             "the ends of a range must differ in one number, the lower first" HINT
-             "write both names in full, such as ticket_00..ticket_15");
-        return NULL;
-    }
-    if (to - from >= most) {
-        fail(error, ERROR_USAGE, "a range may hold at most %u names", most);
-        return NULL;
-    }
-    names = g_new0(char *, to - from + 2);
-    for (guint64 number = from; number <= to; number++)
-        names[number - from] =
-            g_strdup_printf("%.*s%0*" G_GUINT64_FORMAT "%s", ends.before, first,
-                            (int)strlen(ends.first), number, strchr(first, '\0') - ends.after);
-    return names;
+/* Where the number in which two names differ begins. Of equal names it is their last. */
+static size_t find_number(const char *first, const char *last) {
+    size_t at = 0;
+    while (first[at] && first[at] == last[at])
+        at++;
+    for (bool equal = first[at] == last[at]; equal && at > 0 && !g_ascii_isdigit(first[at - 1]);)
+        at--;
+    while (at > 0 && g_ascii_isdigit(first[at - 1]))
+        at--;
+    return at;
+}
+
+bool range_parse(const char *text, guint most, Range *range, GError **error) {
+    g_auto(GStrv) ends = g_strsplit(text, "..", 2);
+    const char *first = g_strstrip(ends[0]), *last = g_strstrip(ends[1]);
+    size_t at = find_number(first, last), width = strspn(first + at, G_CSET_DIGITS);
+    guint64 from = g_ascii_strtoull(first + at, NULL, 10);
+    guint64 to = g_ascii_strtoull(last + at, NULL, 10);
+    *range = (Range){g_strndup(first, at), g_strdup(first + at + width), from, 0, (int)width};
+    if (to >= from && to - from >= most)
+        return fail(error, ERROR_USAGE, "a range may hold at most %u names", most);
+    range->count = (guint)(to - from) + 1;
+    g_autofree char *reached = width && to >= from ? range_name(range, range->count - 1) : NULL;
+    return g_strcmp0(reached, last) == 0 ||
+           fail(error, ERROR_USAGE,
+                "the ends of a range must differ in one number, the lower first" HINT
+                "write both names in full, such as ticket_00..ticket_15");
 }

@@ -4,9 +4,24 @@
 
 #include "common/error.h"
 
+typedef struct {
+    char *before, *after; /* the text around the number */
+    guint64 first;
+    guint count;
+    int width; /* of the first number, to which the others are padded */
+} Range;
+
+void range_clear(Range *range);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Range, range_clear)
+
+/* Whether the text has ".." with a digit somewhere on each side. */
 bool is_range(const char *text);
 
-/* The names of a range, of which there may be `most`, or else `text` alone. NULL on error. */
-GStrv range_expand(const char *text, guint most, GError **error);
+/* Reads such a text, which may stand for `most` names. */
+bool range_parse(const char *text, guint most, Range *range, GError **error);
+
+/* The number, and the whole name, at a place from 0. The caller frees them. */
+char *range_number(const Range *range, guint place);
+char *range_name(const Range *range, guint place);
 
 #endif

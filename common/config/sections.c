@@ -1,8 +1,14 @@
 /* The types of setting that hold more settings, and the rules that span several of them. */
 #include <string.h>
 
-#include "common/config/config.h"
-#include "common/config/walk.h"
+#include "common/config/shards.h"
+
+enum {
+    MOST_WEIGHT = 32 << 20,
+    VALUE_WEIGHT = 32,
+    ENTITY_WEIGHT = 1024,
+    LONGEST_NAME = 32,
+};
 
 static bool read_throttle(Walk *walk, const Given *given, void *config) {
     return walk_section(walk, IN_THROTTLE, "`throttle`", given->line, given->value, config);
@@ -68,7 +74,7 @@ static bool read_node(Walk *walk, const YamlValue *key, const YamlValue *map, No
         return false;
     if (!node->table.text)
         node->table = (Located){g_strdup(node->name), node->line};
-    return check_relation_names(walk, node);
+    return shards_pick_table(walk, node) && check_relation_names(walk, node);
 }
 
 static const char *relation_name_problem(const char *name) {
@@ -112,14 +118,25 @@ static bool read_relations(Walk *walk, const Given *given, void *field) {
     return true;
 }
 
+static bool name_shard(Walk *walk, EntityConfig *entity) {
+    g_free(entity->root.name);
+    entity->root.name = g_strconcat(entity->family, "_", entity->shard, NULL);
+    return strlen(entity->root.name) <= LONGEST_NAME ||
+           WALK_FAIL(walk, entity->root.line,
+                     "the shard name `%s` is longer than %d characters" HINT
+                     "give the entity a shorter name",
+                     entity->root.name, LONGEST_NAME);
+}
+
 static bool read_entity(Walk *walk, const YamlValue *key, const YamlValue *map,
                         EntityConfig *entity) {
     const char *name = key->text;
-    if (!g_ascii_isalpha(*name) || strlen(name) > 32 ||
+    if (!g_ascii_isalpha(*name) || strlen(name) > LONGEST_NAME ||
         name[strspn(name, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_")])
         return refuse_name(walk, "entity", key,
                            "must be a letter and up to 31 letters, digits or _");
-    if (!read_node(walk, key, map, &entity->root))
+    entity->family = g_strdup(name);
+    if (!read_node(walk, key, map, &entity->root) || (entity->shard && !name_shard(walk, entity)))
         return false;
     if (entity->search && !entity->search->index.text)
         entity->search->index = (Located){g_ascii_strdown(name, -1), entity->search->line};
@@ -129,17 +146,38 @@ static bool read_entity(Walk *walk, const YamlValue *key, const YamlValue *map,
                      name);
 }
 
-static bool check_apart(Walk *walk, const EntityConfig *earlier, const EntityConfig *entity) {
-    const char *first = earlier->root.name, *second = entity->root.name;
-    if (g_ascii_strcasecmp(first, second) == 0)
-        return WALK_FAIL(walk, entity->root.line,
-                         "entities `%s` and `%s` differ only by case" HINT "rename one", first,
-                         second);
-    if (earlier->search && entity->search &&
-        g_str_equal(earlier->search->index.text, entity->search->index.text))
-        return WALK_FAIL(walk, entity->search->index.line,
-                         "entities `%s` and `%s` share an index" HINT "give each its own `index`",
-                         first, second);
+static size_t weight_of(const YamlValue *value) {
+    size_t weight = VALUE_WEIGHT + (value->text ? strlen(value->text) : 0);
+    for (guint i = 0; value->items && i < value->items->len; i++)
+        weight += weight_of(value->items->pdata[i]) +
+                  (value->keys ? strlen(((YamlValue *)value->keys->pdata[i])->text) : 0);
+    return weight;
+}
+
+static bool read_shards(Walk *walk, const YamlValue *key, const YamlValue *map,
+                        GPtrArray *entities) {
+    g_auto(Range) range = {0};
+    if (!shards_find(walk, map, &range))
+        return false;
+    walk->weight += (ENTITY_WEIGHT + weight_of(map)) * MAX(range.count, 1);
+    if (walk->weight > MOST_WEIGHT)
+        return WALK_FAIL(walk, key->line,
+                         "the config comes to more than %d MB, counting each source and shard" HINT
+                         "split it into several",
+                         MOST_WEIGHT >> 20);
+    guint first = entities->len;
+    walk->shard_count = range.count;
+    for (walk->shard_place = 0; walk->shard_place < MAX(range.count, 1); walk->shard_place++) {
+        EntityConfig *entity = g_new0(EntityConfig, 1);
+        g_ptr_array_add(entities, entity);
+        walk->substitution.shard = entity->shard =
+            range.count ? range_number(&range, walk->shard_place) : NULL;
+        if (!read_entity(walk, key, map, entity))
+            return false;
+    }
+    walk->substitution.shard = NULL;
+    if (range.count)
+        shards_link(entities, first);
     return true;
 }
 
@@ -148,15 +186,9 @@ static bool read_entities(Walk *walk, const Given *given, void *field) {
     GPtrArray *entities = *(GPtrArray **)field;
     if (map->shape != SHAPE_MAP || !map->keys->len)
         return walk_refuse(walk, given, "a map with each entity under its name");
-    for (guint i = 0; i < map->keys->len; i++) {
-        EntityConfig *entity = g_new0(EntityConfig, 1);
-        g_ptr_array_add(entities, entity);
-        if (!read_entity(walk, map->keys->pdata[i], map->items->pdata[i], entity))
+    for (guint i = 0; i < map->keys->len; i++)
+        if (!read_shards(walk, map->keys->pdata[i], map->items->pdata[i], entities))
             return false;
-        for (guint j = 0; j < i; j++)
-            if (!check_apart(walk, entities->pdata[j], entity))
-                return false;
-    }
     return true;
 }
 

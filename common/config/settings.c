@@ -59,7 +59,7 @@ const Setting config_settings[] = {
      .help = "Values that other settings name as `${source.KEY}`."},
 
     {IN_NODE, "table", &setting_name, offsetof(NodeConfig, table),
-     "The table. Its keys, columns and types are read from the database.",
+     "The table, or a [range](sources.md#tables-sharded-by-name) such as `ticket_00..ticket_15`. Its keys, columns and types are read from the database.",
      .otherwise = "its own name"},
     {IN_RELATION, "by", &setting_link, offsetof(NodeConfig, by),
      "The referring column, a list of them, or `{referring: referred}`.",
@@ -118,6 +118,9 @@ const Setting config_settings[] = {
     {IN_SEARCH, "index", &setting_index, offsetof(SearchConfig, index),
      "The alias that holds the documents.",
      .otherwise = "the entity's name in lower case"},
+    {IN_SEARCH, "shared", &setting_switch, offsetof(SearchConfig, shared),
+     "Whether `sources` are [shards that feed one index](sources.md#shards-that-feed-one-index).",
+     .fallback = "false", ONE_OF("false", "true")},
     {IN_SEARCH, "capture", &setting_choice, offsetof(SearchConfig, capture),
      "How changed rows are [flagged](capture.md).",
      .fallback = "triggers", ONE_OF("triggers", "binlog", "app", "column"), .number = CAPTURE_TRIGGERS},

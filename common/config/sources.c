@@ -132,12 +132,16 @@ static bool read_entry(Roll *roll, const YamlValue *key, const YamlValue *value)
     g_autofree char *text = walk_text(roll->walk, &given, false);
     if (!text)
         return false;
-    g_auto(GStrv) names = range_expand(text, MOST_SOURCES, roll->walk->error);
-    if (!names)
+    if (!is_range(text))
+        return add_source(roll, &entry, text);
+    g_auto(Range) range = {0};
+    if (!range_parse(text, MOST_SOURCES, &range, roll->walk->error))
         return walk_locate(roll->walk, &given);
-    for (char **name = names; *name; name++)
-        if (!add_source(roll, &entry, *name))
+    for (guint i = 0; i < range.count; i++) {
+        g_autofree char *name = range_name(&range, i);
+        if (!add_source(roll, &entry, name))
             return false;
+    }
     return true;
 }
 

@@ -4,7 +4,7 @@
 
 #include "common/config/file.h"
 
-#define SYNTAX_HINT HINT "write ${NAME} or ${file:PATH}, or $${ for a literal ${"
+#define SYNTAX_HINT HINT "write ${NAME}, ${file:PATH} or ${source.name}, or $${ for a literal ${"
 
 static char *from_file(const Substitution *state, const char *name, GError **error) {
     g_autofree char *folder = g_path_get_dirname(state->config_path);
@@ -43,11 +43,21 @@ static char *from_source(const Substitution *state, const char *key, GError **er
     return NULL;
 }
 
+static char *from_shard(const Substitution *state, GError **error) {
+    if (!state->shard)
+        fail(error, ERROR_USAGE,
+             "${shard.number} needs an entity whose `table` is a range" HINT
+             "write one as `table: ticket_00..ticket_15`");
+    return g_strdup(state->shard);
+}
+
 static bool is_word(const char *text) {
     return *text && !text[strspn(text, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_")];
 }
 
 static char *look_up(const Substitution *state, const char *name, GError **error) {
+    if (g_str_equal(name, "shard.number"))
+        return from_shard(state, error);
     if (g_str_has_prefix(name, "source.") && is_word(name + strlen("source.")))
         return from_source(state, name + strlen("source."), error);
     if (g_str_has_prefix(name, "file:") && name[strlen("file:")])

@@ -1,4 +1,4 @@
-/* ${NAME}, ${file:PATH} and ${source.KEY} in a config's values. */
+/* ${NAME}, ${file:PATH}, ${source.KEY} and ${shard.number} in a config's values. */
 #ifndef FROSTLINE_CONFIG_SUBSTITUTE_H
 #define FROSTLINE_CONFIG_SUBSTITUTE_H
 
@@ -14,6 +14,7 @@ typedef struct {
     size_t spent;            /* bytes read and made so far, up to SUBSTITUTE_MAX_TEXT */
     const char *source;      /* the name of the one being read, if the file has `sources` */
     const YamlValue *vars;   /* its own; may be NULL */
+    const char *shard;       /* the number of the one being read, if its entity has shards */
 } Substitution;
 
 /* `text` with each reference replaced, once. In a URL, what lands in the user or password is

@@ -9,6 +9,8 @@ struct Walk {
     const char *path;
     Substitution substitution;
     GError **error;
+    guint shard_count, shard_place; /* of the entity being read; 0 without shards */
+    size_t weight; /* roughly the bytes that all sources and shards have taken so far */
 };
 
 /* Sets the walk's error, at a line of its file, and returns false. */

@@ -46,7 +46,9 @@ char *config_hash(const Config *config) {
     g_autoptr(GString) out = g_string_new(NULL);
     FOR_EACH (EntityConfig, entity, config->entities) {
         add_node(out, &entity->root);
+        add(out, "shard of", entity->shard ? entity->family : NULL);
         if (entity->search) {
+            add(out, "shared as", entity->search->shared ? config->name : NULL);
             add(out, "index", entity->search->index.text);
             add(out, "archived", entity->search->removes_archived ? "remove" : NULL);
             add_span(out, "capture", entity->search->capture);
