@@ -1,5 +1,7 @@
 libcore_a_SOURCES += \
 	common/backoff.h \
+	common/db/bound.c \
+	common/db/bound.h \
 	common/db/count.c \
 	common/db/count.h \
 	common/db/db.c \
@@ -56,6 +58,8 @@ libcore_a_SOURCES += \
 	common/rows/keys.h \
 	common/rows/lookup.c \
 	common/rows/lookup.h \
+	common/rows/parcel.c \
+	common/rows/parcel.h \
 	common/rows/parsed_json.c \
 	common/rows/parsed_json.h \
 	common/rows/reader.c \

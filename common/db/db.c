@@ -39,15 +39,19 @@ void db_free(Db *db) {
     g_free(db);
 }
 
-static bool failed(Db *db, GError **error) {
-    guint number = db->error_number = mysql_errno(db->mysql);
-    fail(error, db_failure_class(number), "%s: %s (error %u)%s", db->url->display,
-         mysql_error(db->mysql), number, db_failure_hint(number));
+bool db_fail(Db *db, guint number, const char *message, GError **error) {
+    db->error_number = number;
+    fail(error, db_failure_class(number), "%s: %s (error %u)%s", db->url->display, message, number,
+         db_failure_hint(number));
     db->failed = db->in_transaction;
     if (db_failure_class(number) == ERROR_OUTAGE ||
         (number >= FIRST_CLIENT_ERROR && number <= LAST_CLIENT_ERROR))
         db_close(db); /* after a failover the same address may lead to a healthy server */
     return false;
+}
+
+static bool failed(Db *db, GError **error) {
+    return db_fail(db, mysql_errno(db->mysql), mysql_error(db->mysql), error);
 }
 
 /* Statements */
@@ -76,7 +80,6 @@ static bool fetch_rows(Db *db, MYSQL_RES *result, Sink *sink, GError **error) {
 }
 
 static bool exchange(Db *db, const GString *sql, Sink *sink, GError **error) {
-    db->error_number = 0;
     if (mysql_real_query(db->mysql, sql->str, sql->len) != 0)
         return failed(db, error);
     db->affected = mysql_affected_rows(db->mysql);
@@ -98,10 +101,17 @@ static bool exchange(Db *db, const GString *sql, Sink *sink, GError **error) {
     return true;
 }
 
-static bool execute(Db *db, const GString *sql, Sink *sink, GError **error) {
+bool db_ready(Db *db, GError **error) {
     if (db->failed)
         return fail(error, ERROR_OUTAGE, "%s: the transaction was lost", db->url->display);
     if (!db_connect(db, error) || !db_keep(db->claim, error))
+        return false;
+    db->error_number = 0;
+    return true;
+}
+
+static bool execute(Db *db, const GString *sql, Sink *sink, GError **error) {
+    if (!db_ready(db, error))
         return false;
     if (!db->mariadb || !g_str_has_suffix(sql->str, "SKIP LOCKED"))
         return exchange(db, sql, sink, error);

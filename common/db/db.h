@@ -86,4 +86,8 @@ bool db_confirm(Db *db, GError **error);
 /* Renews the lease of an open transaction if that is due. `db` may be NULL. */
 bool db_keep(Db *db, GError **error);
 
+/* For another way to send a statement: what must come before it, and after the server's error. */
+bool db_ready(Db *db, GError **error);
+bool db_fail(Db *db, guint number, const char *message, GError **error);
+
 #endif

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/rows/lookup.h"
+#include "common/rows/parcel.h"
 #include "common/rows/parsed_json.h"
 
 enum {
@@ -13,6 +14,7 @@ struct Inserter {
     Db *db;
     const GPtrArray *columns;
     char *table;
+    Parcel *parcel; /* until a row needs text; then so do the rest, which keeps their order */
     GString *sql;
     size_t head_length;
     char *tail;
@@ -43,10 +45,14 @@ Inserter *inserter_new(Db *db, const char *table, const GPtrArray *columns, cons
     g_string_printf(inserter->sql, "INSERT INTO %s (%s%s%s) VALUES ", inserter->table, names,
                     extra ? ", " : "", extra ? extra : "");
     inserter->head_length = inserter->sql->len;
+
+    if (db->role == DB_COLD && !upsert)
+        inserter->parcel = parcel_new(db, inserter->sql->str, columns, extra != NULL);
     return inserter;
 }
 
 void inserter_free(Inserter *inserter) {
+    g_clear_pointer(&inserter->parcel, parcel_free);
     g_free(inserter->table);
     g_free(inserter->tail);
     g_string_free(inserter->sql, TRUE);
@@ -83,6 +89,8 @@ static bool settle_zone(const Inserter *inserter, GError **error) {
 }
 
 bool inserter_finish(Inserter *inserter, GError **error) {
+    if (inserter->parcel && !parcel_is_empty(inserter->parcel))
+        return parcel_send(inserter->parcel, error) && check_warnings(inserter, error);
     if (inserter->rows == 0)
         return true;
     g_string_append(inserter->sql, inserter->tail);
@@ -161,7 +169,7 @@ static bool append_value(Inserter *inserter, const Column *column, Value value, 
     return true;
 }
 
-bool inserter_add(Inserter *inserter, const Row *row, Value extra, GError **error) {
+static bool add_as_text(Inserter *inserter, const Row *row, Value extra, GError **error) {
     GString *sql = inserter->sql;
     if (inserter->rows++ > 0)
         g_string_append_c(sql, ',');
@@ -178,4 +186,14 @@ bool inserter_add(Inserter *inserter, const Row *row, Value extra, GError **erro
     bool full = sql->len >= statement_limit(inserter->db) || inserter->variables > 0 ||
                 inserter->expected_warnings > MOST_WARNINGS;
     return !full || inserter_finish(inserter, error);
+}
+
+bool inserter_add(Inserter *inserter, const Row *row, Value extra, GError **error) {
+    if (!inserter->parcel)
+        return add_as_text(inserter, row, extra, error);
+    if (parcel_add(inserter->parcel, row, extra))
+        return !parcel_is_full(inserter->parcel) || inserter_finish(inserter, error);
+    bool ok = inserter_finish(inserter, error);
+    g_clear_pointer(&inserter->parcel, parcel_free);
+    return ok && add_as_text(inserter, row, extra, error);
 }

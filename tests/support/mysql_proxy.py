@@ -9,6 +9,7 @@ COMMIT = rb"(?i)^COMMIT\b"
 PING = rb"^\x0e$"
 
 COM_QUERY = b"\x03"
+COM_STMT_PREPARE = b"\x16"
 # What Oracle's client puts before a statement that has no query attributes.
 NO_ATTRIBUTES = b"\x00\x01"
 PROTOCOL_10 = b"\x0a"
@@ -50,7 +51,8 @@ class MySqlProxy(TcpProxy):
     def _requests(self, client: socket.socket) -> Iterator[tuple[bytes, bytes]]:
         while True:
             packet = _read_packet(client)
-            yield packet, packet[HEADER:].removeprefix(COM_QUERY).removeprefix(NO_ATTRIBUTES)
+            request = packet[HEADER:].removeprefix(COM_STMT_PREPARE)
+            yield packet, request.removeprefix(COM_QUERY).removeprefix(NO_ATTRIBUTES)
 
     def _replies(self, server: socket.socket) -> Iterator[bytes]:
         yield _without_tls(_read_packet(server))
