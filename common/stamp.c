@@ -24,6 +24,11 @@ static bool same(const json_t *a, const json_t *b, const char *name) {
     return field(a, name)[0] && g_str_equal(field(a, name), field(b, name));
 }
 
+void stamp_inherit(json_t *own, const json_t *found) {
+    if (!field(own, "address")[0] && field(found, "address")[0] && same(own, found, "server"))
+        json_object_set_new(own, "address", json_string(field(found, "address")));
+}
+
 bool stamp_check(const json_t *own, const json_t *found, const char *store, bool adopt,
                  GError **error) {
     if (json_integer_value(json_object_get(found, "format")) > STAMP_FORMAT)

@@ -11,6 +11,10 @@
 /* The stamp of `entity` in a connected source. */
 json_t *stamp_new(const Db *source, const char *entity);
 
+/* Gives `own` the address in `found`, which may be NULL, if it has none and the server is the same.
+ * So a `setup` through a socket or loopback leaves what other hosts need after a failover. */
+void stamp_inherit(json_t *own, const json_t *found);
+
 /* Refuses a store whose stamp `found` is of a newer format or, unless `adopt`, not `own`. */
 bool stamp_check(const json_t *own, const json_t *found, const char *store, bool adopt,
                  GError **error);

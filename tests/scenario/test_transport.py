@@ -126,6 +126,11 @@ def moves_to_another_link(farm, source, to):
             ],
         )
 
+    # As if the first `setup` had come from another host. The tests have only loopback.
+    farm.cold.execute("UPDATE frostline_stamp SET stamp = REPLACE(stamp, 'null', '\"db1:3306\"')")
+    meta = farm.index.mapping()["_meta"]
+    meta["frostline"]["address"] = "db1:3306"
+    farm.index.request("PUT", "/_mapping", {"_meta": meta})
     settled = stores()
     farm.run("setup")
     farm.drain()

@@ -228,6 +228,7 @@ bool hbase_setup(Cold *cold, Script *script, GError **error) {
     g_autoptr(json_t) stamp = prepare(store, script->adopt, &found, error);
     if (!stamp)
         return false;
+    stamp_inherit(stamp, found.stamp);
     if (json_equal(stamp, found.stamp))
         return true;
     script_note(script, "%s the HBase table %s%s", found.has_table ? "stamping" : "creating",

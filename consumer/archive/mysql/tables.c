@@ -83,16 +83,23 @@ static bool check_apart(const MysqlStore *store, GError **error) {
                 same ? "the hot database" : "a hot database, or a replica of one");
 }
 
+/* Rows of an entity's name and its stamp. NULL on error. */
+static GPtrArray *read_stamps(Db *db, GError **error) {
+    if (!db->has_database)
+        return g_ptr_array_new();
+    g_autoptr(GError) cause = NULL;
+    GPtrArray *rows = db_select(db, &cause, "SELECT entity, stamp FROM " STAMP_TABLE);
+    if (!rows && db->error_number == DB_UNKNOWN_TABLE)
+        return g_ptr_array_new();
+    return rows || fail_with(error, &cause) ? rows : NULL;
+}
+
 /* Entities share tables, so the whole database is one source's. */
 static bool check_stamps(const MysqlStore *store, bool adopt, bool *stamped, GError **error) {
-    g_autoptr(GError) cause = NULL;
     *stamped = false;
-    if (!store->db->has_database)
-        return true;
-    g_autoptr(GPtrArray) rows =
-        db_select(store->db, &cause, "SELECT entity, stamp FROM " STAMP_TABLE);
+    g_autoptr(GPtrArray) rows = read_stamps(store->db, error);
     if (!rows)
-        return store->db->error_number == DB_UNKNOWN_TABLE || fail_with(error, &cause);
+        return false;
     FOR_EACH (Value, row, rows) {
         g_autoptr(json_t) own = stamp_new(store->cold.source, row[0].data);
         g_autoptr(json_t) found = json_loads(row[1].data, 0, NULL);
@@ -178,10 +185,23 @@ static bool make_database(Script *script, Db *db, GError **error) {
     return !script->print || script_run(script, db, error, "USE %s", name);
 }
 
+static char *plan_stamp(const MysqlStore *store, GError **error) {
+    g_autoptr(GPtrArray) rows = db_connect(store->db, error) ? read_stamps(store->db, error) : NULL;
+    if (!rows)
+        return NULL;
+    g_autoptr(json_t) stamp = stamp_new(store->cold.source, store->cold.entity->name);
+    FOR_EACH (Value, row, rows) {
+        g_autoptr(json_t) found = json_loads(row[1].data, 0, NULL);
+        stamp_inherit(stamp, found);
+    }
+    return json_dumps(stamp, JSON_SORT_KEYS);
+}
+
 bool cold_tables_setup(Cold *cold, Script *script, GError **error) {
     MysqlStore *store = (MysqlStore *)cold;
-    g_autoptr(json_t) stamp = stamp_new(cold->source, cold->entity->name);
-    g_autofree char *json = json_dumps(stamp, JSON_SORT_KEYS);
+    g_autofree char *json = plan_stamp(store, error);
+    if (!json)
+        return false;
     g_autofree char *text = sql_text(json);
     g_autofree char *described = cold_relations_describe(cold->entity);
     g_autofree char *relations = sql_text(described);

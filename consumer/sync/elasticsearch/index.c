@@ -209,6 +209,8 @@ bool elastic_setup(Target *target, Script *script, GError **error) {
     if (!name)
         return elastic->successor || create(elastic, script, error);
     g_autoptr(json_t) mappings = mappings_new(elastic, survey.making, survey.lacking);
+    stamp_inherit(json_object_get(json_object_get(mappings, "_meta"), META_STAMP),
+                  meta(&survey.found, META_STAMP));
     g_autoptr(json_t) nothing = json_object();
     g_autofree char *alias = g_uri_escape_string(elastic->alias, NULL, FALSE);
     g_autofree char *path = g_strconcat("/_alias/", alias, NULL);
