@@ -7,7 +7,22 @@ noinst_LIBRARIES = libcore.a
 libcore_a_SOURCES =
 CORE_LIBS = libcore.a $(DEPS_LIBS) $(MYSQL_LIBS) $(RABBITMQ_LIBS) -lm -lpthread
 
-EXTRA_DIST = CHANGELOG.md LICENSE README.md autogen.sh configs docs systemd
+EXTRA_DIST = LICENSE autogen.sh configs debian docs scripts systemd
+dist_doc_DATA = CHANGELOG.md README.md
+unitdir = $(prefix)/lib/systemd/system
+
+# Whole folders, so that no new file is forgotten.
+DOC_FILES = cd $(srcdir) && find configs docs -type f
+UNIT_FILES = ls $(srcdir)/systemd
+
+install-data-local:
+	for file in $$($(DOC_FILES)); do \
+	  $(INSTALL_DATA) -D $(srcdir)/$$file "$(DESTDIR)$(docdir)/$$file" || exit; done
+	$(INSTALL_DATA) -D -t "$(DESTDIR)$(unitdir)" $(srcdir)/systemd/*
+
+uninstall-local:
+	for file in $$($(DOC_FILES)); do rm -f "$(DESTDIR)$(docdir)/$$file"; done
+	for file in $$($(UNIT_FILES)); do rm -f "$(DESTDIR)$(unitdir)/$$file"; done
 
 include common/Makefile.inc
 include common/config/Makefile.inc

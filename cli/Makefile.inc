@@ -17,6 +17,8 @@ frostline_SOURCES = \
 	cli/get.c \
 	cli/init.c \
 	cli/main.c \
+	cli/manual.c \
+	cli/manual.h \
 	cli/mark.c \
 	cli/parked.c \
 	cli/pause.c \
@@ -37,3 +39,15 @@ frostline_SOURCES = \
 	cli/wait.c \
 	cli/watch.c \
 	cli/work.c
+
+# The program describes itself, from its command table.
+completiondir = $(datadir)/bash-completion/completions
+nodist_man_MANS = cli/frostline.1
+nodist_completion_DATA = cli/frostline
+CLEANFILES = $(nodist_man_MANS) $(nodist_completion_DATA)
+
+cli/frostline.1: frostline$(EXEEXT)
+	$(AM_V_GEN)./frostline$(EXEEXT) --man-page >$@.new && mv $@.new $@
+
+cli/frostline: frostline$(EXEEXT)
+	$(AM_V_GEN)./frostline$(EXEEXT) --bash-completion >$@.new && mv $@.new $@

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "cli/manual.h"
 #include "cli/sources.h"
 #include "common/log.h"
 
@@ -19,6 +20,8 @@ static GPtrArray *picks;
 static char *log_format;
 static gboolean wants_help;
 static gboolean wants_version;
+static gboolean wants_page;
+static gboolean wants_completion;
 
 /* An array option would forget those before the command's name on meeting one after it. */
 static gboolean add_pick(G_GNUC_UNUSED const char *option, const char *name,
@@ -37,15 +40,14 @@ static const GOptionEntry common_options[] = {
     {"log-format", 0, 0, G_OPTION_ARG_FILENAME, &log_format, "text, the default, or json", "FORM"},
     {"help", 'h', 0, G_OPTION_ARG_NONE, &wants_help, "show this help", NULL},
     {"version", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &wants_version, NULL, NULL},
+    {"man-page", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &wants_page, NULL, NULL},
+    {"bash-completion", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &wants_completion, NULL, NULL},
     {0},
 };
 
 static void print_options(const GOptionEntry *option) {
     for (; option && option->long_name; option++) {
-        g_autofree char *letter =
-            option->short_name ? g_strdup_printf("-%c, ", option->short_name) : g_strdup("");
-        g_autofree char *name =
-            g_strconcat(letter, "--", option->long_name, " ", option->arg_description, NULL);
+        g_autofree char *name = manual_option_name(option);
         if (option->description)
             printf("  %-20s %s\n", name, option->description);
     }
@@ -121,13 +123,23 @@ static bool run_command(const Command *command, Call *call, GError **error) {
     return run_on_sources(command, call, error);
 }
 
+/* Returns whether an option asked for that. */
+static bool describe_program(void) {
+    Manual manual = {commands, G_N_ELEMENTS(commands), common_options};
+    if (wants_version)
+        puts(PACKAGE_STRING);
+    else if (wants_page)
+        manual_print_page(&manual);
+    else if (wants_completion)
+        manual_print_completion(&manual);
+    return wants_version || wants_page || wants_completion;
+}
+
 static bool run(Call *call, GError **error) {
     if (!parse_options(NULL, &call->count, &call->arguments, error))
         return false;
-    if (wants_version) {
-        puts(PACKAGE_STRING);
+    if (describe_program())
         return true;
-    }
     if (call->count == 0) {
         print_overview();
         call->status = wants_help ? EXIT_DONE : EXIT_USAGE;

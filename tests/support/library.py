@@ -20,7 +20,7 @@ def needed_libraries() -> set[str]:
 
 def build(source: Path, folder: Path, *options: str) -> Path:
     program = folder / source.stem
-    flags = output("pkg-config", "--cflags", "--libs", "frostline").split()
+    flags = output("pkg-config", "--define-prefix", "--cflags", "--libs", "frostline").split()
     if "asan" in needed_libraries():
         flags.append("-fsanitize=address,undefined")
     output(

@@ -1,0 +1,19 @@
+/* The man page and the shell completion. The build makes both from the command table. */
+#ifndef FROSTLINE_MANUAL_H
+#define FROSTLINE_MANUAL_H
+
+#include "cli/command.h"
+
+typedef struct {
+    const Command *const *commands;
+    size_t count;
+    const GOptionEntry *options; /* those that every command takes */
+} Manual;
+
+/* Such as "-c, --config FILE". The caller frees it. */
+char *manual_option_name(const GOptionEntry *option);
+
+void manual_print_page(const Manual *manual);
+void manual_print_completion(const Manual *manual);
+
+#endif
