@@ -6,8 +6,6 @@ frostline_SOURCES = \
 	cli/check.c \
 	cli/command.c \
 	cli/command.h \
-	cli/cursor.c \
-	cli/cursor.h \
 	cli/draft.c \
 	cli/draft.h \
 	cli/erase.c \

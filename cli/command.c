@@ -2,10 +2,10 @@
 
 #include <stdio.h>
 
-#include "cli/cursor.h"
 #include "common/document/typed_key.h"
 #include "common/log.h"
 #include "common/schema/condition.h"
+#include "consumer/read/ready.h"
 #include "consumer/sync/setup.h"
 #include "producer/signal.h"
 
@@ -68,16 +68,7 @@ Entity *call_entity(const Call *call, JobKind job, GError **error) {
 }
 
 Entity *call_load_ready(const Call *call, const EntityConfig *config, GError **error) {
-    g_auto(State) state = {0};
-    if (!call_state(call, config->root.name, &state, error))
-        return NULL;
-    if (!config->search)
-        return entity_load(call->db, call->config, config, error);
-    Source source = {call->db, call->db};
-    g_autoptr(OpenJob) job = job_open(&source, call->config, config, JOB_SYNC, &state, error);
-    if (job)
-        g_clear_pointer(&job->job, job->type->close);
-    return job ? g_steal_pointer(&job->entity) : NULL;
+    return entity_load_ready(call->db, call->config, config, error);
 }
 
 bool parse_seconds(const char *option, const char *text, GTimeSpan *span, GError **error) {
@@ -115,10 +106,14 @@ bool call_note_outdated(Call *call, const Entity *entity, GError **error) {
     return true;
 }
 
-void call_say_next(const char *question, const char *position) {
-    g_autofree char *cursor = cursor_wrap(question, position);
+void call_say_next(const char *cursor) {
     fflush(stdout);
-    log_message("for more, add --after %s", cursor);
+    if (cursor)
+        log_message("for more, add --after %s", cursor);
+}
+
+bool output_has_failed(void *data G_GNUC_UNUSED) {
+    return ferror(stdout);
 }
 
 bool call_state(const Call *call, const char *entity, State *state, GError **error) {

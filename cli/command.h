@@ -70,8 +70,11 @@ void call_note_key(Call *call, const Entity *entity, const Value *key, const cha
 /* Says so, and makes the exit status 3, if the index needs a rebuild to fit the entity. */
 bool call_note_outdated(Call *call, const Entity *entity, GError **error);
 
-/* Tells the user how to get the next page. */
-void call_say_next(const char *question, const char *position);
+/* Tells the user how to get the next page, unless the cursor is NULL. */
+void call_say_next(const char *cursor);
+
+/* A Paging's `enough`. */
+bool output_has_failed(void *data);
 
 /* Reads an option's number, from 1 to `most`, unless `text` is NULL. */
 bool parse_count(const char *option, const char *text, gint64 most, gint64 *count, GError **error);

@@ -1,12 +1,6 @@
-#include <stdio.h>
-
-#include "cli/cursor.h"
 #include "cli/printing.h"
 #include "common/log.h"
-
-enum {
-    PAGE_SIZE = 1000
-};
+#include "consumer/read/pages.h"
 
 static gboolean archived;
 static char *limit_text;
@@ -16,38 +10,21 @@ static void print_document(const Fetched *fetched, void *printing) {
     print_fetched(fetched, printing);
 }
 
-static bool print_pages(Fetcher *fetcher, Listing *listing, gint64 limit, Printing *printing,
-                        GError **error) {
-    Places place = archived ? IN_COLD : IN_HOT;
-    do {
-        g_autoptr(Keys) keys = keys_new(fetcher->entity->root->link->len);
-        if (!fetch_keys(fetcher, place, listing, (guint)MIN(limit - printing->count, PAGE_SIZE),
-                        keys, error) ||
-            !fetch_documents(fetcher, keys, place, print_document, printing, error))
-            return false;
-    } while (listing->cursor && printing->count < limit && !ferror(stdout));
-    return true;
-}
-
 static bool run(Call *call, GError **error) {
     gint64 limit = G_MAXINT64;
     g_autoptr(Entity) entity = parse_count("limit", limit_text, G_MAXINT32, &limit, error)
                                    ? call_entity(call, JOB_KINDS, error)
                                    : NULL;
-    g_auto(Listing) listing = {0};
-    g_autoptr(Keys) value = NULL;
-    if (!entity || !listing_parse(call->db, entity, call->arguments[1], &listing, &value, error))
-        return false;
-    g_autofree char *question =
-        g_strdup_printf("%s %d %s", entity->name, archived, call->arguments[1]);
-    if (after && !(listing.cursor = cursor_unwrap(question, after, error)))
+    if (!entity)
         return false;
     g_auto(Fetcher) fetcher = fetcher_new(call->db, entity);
     Printing printing = {call, entity, 0};
-    if (!print_pages(&fetcher, &listing, limit, &printing, error))
+    g_auto(Paging) paging = {
+        .limit = limit, .after = after, .enough = output_has_failed, .data = &printing};
+    if (!find_page(&fetcher, call->arguments[1], archived ? IN_COLD : IN_HOT, &paging,
+                   print_document, error))
         return false;
-    if (listing.cursor)
-        call_say_next(question, listing.cursor);
+    call_say_next(paging.next);
     if (printing.count == 0 && !after && call->status == EXIT_DONE) {
         log_message("no %s %s was found with %s", archived ? "archived" : "hot", entity->name,
                     call->arguments[1]);

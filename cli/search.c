@@ -1,13 +1,11 @@
 #include <stdio.h>
 
 #include "cli/command.h"
-#include "cli/cursor.h"
 #include "common/log.h"
-#include "consumer/sync/target.h"
+#include "consumer/read/pages.h"
 
 enum {
-    USUAL_LIMIT = 20,
-    PAGE_SIZE = 1000,
+    USUAL_LIMIT = 20
 };
 
 static gboolean hot;
@@ -16,18 +14,9 @@ static GStrv sort;
 static char *limit_text;
 static char *after;
 
-static void print_hit(const GString *document, gint64 version G_GNUC_UNUSED, void *count) {
+static void print_hit(const GString *document, gint64 version G_GNUC_UNUSED,
+                      void *data G_GNUC_UNUSED) {
     puts(document->str);
-    ++*(gint64 *)count;
-}
-
-static bool print_pages(Target *target, Query *query, gint64 limit, gint64 *count, GError **error) {
-    do {
-        if (!target->type->search(target, query, (guint)MIN(limit - *count, PAGE_SIZE), print_hit,
-                                  count, error))
-            return false;
-    } while (query->position && *count < limit && !ferror(stdout));
-    return true;
 }
 
 static bool run(Call *call, GError **error) {
@@ -38,18 +27,11 @@ static bool run(Call *call, GError **error) {
     if (!entity)
         return false;
     Query query = {.text = call->arguments[1], .sort = sort, .hot = hot, .archived = archived};
-    g_autofree char *order = sort ? g_strjoinv("\n", sort) : g_strdup("");
-    g_autofree char *question =
-        g_strdup_printf("%s %d %d %s\n%s", entity->name, hot, archived, order, query.text);
-    if (after && !(query.position = cursor_unwrap(question, after, error)))
-        return false;
     g_autoptr(Target) target = target_new(call->db, entity, NULL);
-    gint64 count = 0;
-    bool ok = print_pages(target, &query, limit, &count, error);
-    g_autofree char *position = query.position;
-    if (ok && position)
-        call_say_next(question, position);
-    if (ok && count == 0 && !after) {
+    g_auto(Paging) paging = {.limit = limit, .after = after, .enough = output_has_failed};
+    bool ok = search_page(target, entity->name, query, &paging, print_hit, error);
+    call_say_next(paging.next);
+    if (ok && paging.count == 0 && !after) {
         log_message("no %s was found", entity->name);
         call->status = EXIT_UNFINISHED;
     }

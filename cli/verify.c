@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "cli/findings.h"
 #include "common/log.h"
+#include "consumer/verify/drift.h"
 
 static gboolean repair;
 static gboolean as_json;
@@ -13,6 +14,9 @@ static bool verify_one(Call *call, const EntityConfig *config, GTimeSpan patienc
     if (!entity || !verify_entity(call->db, entity, &verification, error))
         return fail_within(error, "cannot verify %s", config->root.name);
     sum_up_findings(entity, &verification);
+    g_autoptr(GError) unrecorded = NULL;
+    if (!drift_record(call->db, entity->name, &verification, &unrecorded))
+        log_warning("the metrics will not show this result: %s", unrecorded->message);
     if (verification_total(&verification) > 0)
         call->status = EXIT_UNFINISHED;
     const guint64 *faults = verification.faults;

@@ -1,28 +1,21 @@
 #include "cli/command.h"
-#include "common/flags/parked.h"
 #include "common/log.h"
-#include "consumer/sync/barrier.h"
-#include "consumer/sync/target.h"
+#include "consumer/read/ready.h"
 
 static char *timeout;
 
 static bool wait_for(Call *call, const EntityConfig *config, gint64 deadline, GError **error) {
-    g_autoptr(Entity) entity = call_load_ready(call, config, error);
-    bool passed = false;
-    Tally tally = {0};
-    if (!entity ||
-        !barrier_wait(call->db, entity, deadline - g_get_monotonic_time(), &passed, error) ||
-        !parked_tally(call->db, entity->name, &tally, error))
+    const char *name = config->root.name;
+    Wait wait = {0};
+    if (!wait_until_searchable(call->db, call->config, config, deadline, &wait, error))
         return false;
-    if (!passed)
-        log_message("%s is still behind" HINT "`frostline status` shows the backlog", entity->name);
-    else if (tally.parked > 0)
-        log_message("%s is current, but for %" G_GINT64_FORMAT " parked", entity->name,
-                    tally.parked);
-    if (!passed || tally.parked > 0)
+    if (!wait.passed)
+        log_message("%s is still behind" HINT "`frostline status` shows the backlog", name);
+    else if (wait.parked > 0)
+        log_message("%s is current, but for %" G_GINT64_FORMAT " parked", name, wait.parked);
+    if (!wait.passed || wait.parked > 0)
         call->status = EXIT_UNFINISHED;
-    g_autoptr(Target) target = target_new(call->db, entity, NULL);
-    return !passed || target->type->publish(target, error);
+    return true;
 }
 
 static bool run(Call *call, GError **error) {

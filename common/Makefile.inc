@@ -32,6 +32,8 @@ libcore_a_SOURCES += \
 	common/flags/bulk.h \
 	common/flags/config_hash.c \
 	common/flags/config_hash.h \
+	common/flags/figures.c \
+	common/flags/figures.h \
 	common/flags/live.c \
 	common/flags/live.h \
 	common/flags/moves.c \

@@ -32,6 +32,8 @@ libcore_a_SOURCES += \
 	consumer/archive/seize.h \
 	consumer/archive/survey.c \
 	consumer/archive/survey.h \
+	consumer/census.c \
+	consumer/census.h \
 	consumer/demand.h \
 	consumer/farm.c \
 	consumer/farm.h \
@@ -41,8 +43,16 @@ libcore_a_SOURCES += \
 	consumer/machinery.h \
 	consumer/progress.c \
 	consumer/progress.h \
+	consumer/read/cursor.c \
+	consumer/read/cursor.h \
 	consumer/read/fetch.c \
 	consumer/read/fetch.h \
+	consumer/read/pages.c \
+	consumer/read/pages.h \
+	consumer/read/ready.c \
+	consumer/read/ready.h \
+	consumer/read/report.c \
+	consumer/read/report.h \
 	consumer/shift.c \
 	consumer/shift.h \
 	consumer/slices.c \
@@ -90,6 +100,8 @@ libcore_a_SOURCES += \
 	consumer/sync/target.h \
 	consumer/verify/difference.c \
 	consumer/verify/difference.h \
+	consumer/verify/drift.c \
+	consumer/verify/drift.h \
 	consumer/verify/judge.c \
 	consumer/verify/judge.h \
 	consumer/verify/orphans.c \

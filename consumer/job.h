@@ -27,6 +27,7 @@ typedef struct {
 
     guint claimed;   /* roots in the batch, even if it failed */
     guint done;      /* roots finished */
+    guint rows;      /* that left the hot tables with them */
     bool set_aside;  /* some root was parked or put off */
     guint bulk;      /* roots to charge to the throttle */
     size_t bytes;    /* that the batch's trees took */

@@ -23,6 +23,7 @@ Shift *shift_new(const Farm *farm, const Source *source, Wake *wake, const Entit
 
 void shift_free(void *data) {
     Shift *shift = data;
+    presence_end(&shift->presence, shift->source->claim, shift->config->root.name, shift->kind);
     g_clear_pointer(&shift->open, job_close);
     g_clear_error(&shift->problem);
     g_free(shift);
@@ -172,6 +173,8 @@ static bool run_step(Shift *shift, Step *step, GError **error) {
     bool ok = shift->open->type->step(shift->open->job, step, error);
     guint done = ok ? step->done : 0;
     totals->done += done;
+    shift->presence.roots += done;
+    shift->presence.rows += ok ? step->rows : 0;
     totals->reserved -= farm->limit ? step->size - done : 0;
     return ok && state_charge(shift->source->reader, farm->config, step->bulk, error);
 }
@@ -228,5 +231,6 @@ bool shift_turn(Shift *shift, GError **error) {
         return fail_with(error, &cause);
     if (cause)
         handle_failure(shift, &state, &step, cause);
+    presence_keep(&shift->presence, shift->source->claim, config, entity_name(shift), shift->kind);
     return true;
 }

@@ -2,6 +2,7 @@
 #ifndef FROSTLINE_SHIFT_H
 #define FROSTLINE_SHIFT_H
 
+#include "consumer/census.h"
 #include "consumer/farm.h"
 #include "consumer/wake.h"
 
@@ -18,6 +19,7 @@ typedef struct {
     guint waits;     /* in a row, for flags that others hold */
     GError *problem; /* the last one logged, until work succeeds */
     gint64 retried_at_done;
+    Presence presence;
 
     gint64 next_at; /* on the monotonic clock */
     bool resting;   /* after a failure, so that a signal does not cut the pause short */

@@ -66,6 +66,10 @@ void config_free(Config *config) {
     url_free(config->source);
     url_free(config->broker);
     g_free(config->queue);
+    g_free(config->serve.listen.text);
+    g_free(config->serve.token_file.text);
+    g_free(config->serve.certificate_file.text);
+    g_free(config->serve.key_file.text);
     g_ptr_array_unref(config->entities);
     g_free(config);
 }

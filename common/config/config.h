@@ -123,6 +123,17 @@ typedef struct {
     char *shard;  /* that number; NULL without shards */
 } EntityConfig;
 
+typedef struct {
+    Located listen;
+    Located token_file;
+    Located certificate_file; /* these two go together */
+    Located key_file;
+    GTimeSpan timeout; /* of one read */
+    gint64 readers;    /* at once, on one server */
+    gint64 cold_readers;
+    GTimeSpan every; /* between looks at the farm */
+} ServeConfig;
+
 /* The file as one source sees it. */
 typedef struct {
     char *path;
@@ -137,6 +148,7 @@ typedef struct {
     gint64 batch;        /* roots in one batch, at most */
     gint64 max_tree;     /* bytes; a larger tree is parked */
     GPtrArray *entities; /* of EntityConfig, in file order; at least one */
+    ServeConfig serve;
 } Config;
 
 /* Reads `path`, or the first default place that has a file if it is NULL, into an array that owns

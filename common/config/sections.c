@@ -14,6 +14,20 @@ static bool read_throttle(Walk *walk, const Given *given, void *config) {
     return walk_section(walk, IN_THROTTLE, "`throttle`", given->line, given->value, config);
 }
 
+/* The table's default for it is a text, which stands for an empty map. */
+static bool read_serve(Walk *walk, const Given *given, void *field) {
+    g_autoptr(GPtrArray) none = g_ptr_array_new();
+    YamlValue empty = {.shape = SHAPE_MAP, .keys = none, .items = none};
+    bool absent = given->value->text == given->setting->fallback;
+    const ServeConfig *serve = field;
+    return walk_section(walk, IN_SERVE, "`serve`", given->line, absent ? &empty : given->value,
+                        field) &&
+           (!serve->certificate_file.text == !serve->key_file.text ||
+            WALK_FAIL(walk, given->line,
+                      "`certificate_file` and `key_file` go together" HINT
+                      "give both, or neither"));
+}
+
 static bool read_search(Walk *walk, const Given *given, void *field) {
     SearchConfig *search = *(SearchConfig **)field = g_new0(SearchConfig, 1);
     search->line = given->line;
@@ -197,3 +211,4 @@ const SettingType setting_entities = {"map", read_entities};
 const SettingType setting_relations = {"map", read_relations};
 const SettingType setting_search = {"map", read_search};
 const SettingType setting_archive = {"map", read_archive};
+const SettingType setting_serve = {"map", read_serve};

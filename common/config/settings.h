@@ -12,6 +12,7 @@ typedef enum {
     IN_RELATION = 1 << 3, /* NodeConfig */
     IN_SEARCH = 1 << 4,   /* SearchConfig */
     IN_ARCHIVE = 1 << 5,  /* ArchiveConfig */
+    IN_SERVE = 1 << 14,   /* ServeConfig */
     IN_SOURCE = 1 << 15,  /* none: sources.c lays these over the top level */
 } Section;
 
@@ -61,7 +62,7 @@ extern const SettingType setting_nodes, setting_key, setting_zone, setting_json,
 
 /* In sections.c. */
 extern const SettingType setting_throttle, setting_entities, setting_relations, setting_search,
-    setting_archive;
+    setting_archive, setting_serve;
 
 /* The reference part of docs/settings.md, in Markdown. The caller frees it. */
 char *config_reference(void);

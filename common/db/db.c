@@ -199,6 +199,13 @@ static bool set_session(Db *db, const char *server_mode, GError **error) {
            db_run(db, error, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED");
 }
 
+static bool limit_statements(Db *db, GError **error) {
+    gint64 milliseconds = db->timeout / G_TIME_SPAN_MILLISECOND;
+    return db_run(db, error, "SET %s = %" G_GINT64_FORMAT "%s",
+                  db->mariadb ? "max_statement_time" : "max_execution_time", milliseconds,
+                  db->mariadb ? " / 1000" : "");
+}
+
 static bool learn_server(Db *db, GError **error) {
     db->mariadb = strstr(mysql_get_server_info(db->mysql), "MariaDB") != NULL;
     g_autoptr(GPtrArray) rows = db_select(
@@ -212,6 +219,7 @@ static bool learn_server(Db *db, GError **error) {
     g_free(db->identity);
     db->identity = g_strdup(row[3].data);
     return set_session(db, row[0].data ? row[0].data : "", error) &&
+           (!db->timeout || limit_statements(db, error)) &&
            (!db->pinned_zone || db_pin_zone(db, error));
 }
 
@@ -228,8 +236,10 @@ static bool open_link(Db *db, GError **error) {
     guint wait = MAX((guint)(db->lease / G_TIME_SPAN_SECOND), SHORTEST_READ_SECONDS);
     if (db->patient)
         wait = PATIENT_SECONDS;
+    if (db->timeout)
+        wait = (guint)(db->timeout / G_TIME_SPAN_SECOND) + 1;
     db->mysql = mysql_init(NULL);
-    mysql_options(db->mysql, MYSQL_OPT_CONNECT_TIMEOUT, &(guint){CONNECT_SECONDS});
+    mysql_options(db->mysql, MYSQL_OPT_CONNECT_TIMEOUT, &(guint){MIN(wait, CONNECT_SECONDS)});
     mysql_options(db->mysql, MYSQL_OPT_READ_TIMEOUT, &wait);
     mysql_options(db->mysql, MYSQL_OPT_WRITE_TIMEOUT, &wait);
     mysql_options(db->mysql, MYSQL_OPT_LOCAL_INFILE, &(guint){0});
@@ -246,7 +256,7 @@ static bool open_link(Db *db, GError **error) {
     db->has_database = mysql_select_db(db->mysql, url->path) == 0;
     if (!db->has_database && (db->role != DB_COLD || mysql_errno(db->mysql) != DB_UNKNOWN_DATABASE))
         return failed(db, error);
-    db->last_used = g_get_monotonic_time();
+    db->connected_at = db->last_used = g_get_monotonic_time();
     return true;
 }
 

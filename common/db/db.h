@@ -21,9 +21,10 @@ struct Db {
     const Url *url;
     DbRole role;
     GTimeSpan lease;
-    bool patient;     /* for commands: statements and the pauses between them may take any time */
-    bool pinned_zone; /* see db_pin_zone() */
-    Db *claim;        /* a connection whose transaction is kept alive while this one works */
+    bool patient;      /* for commands: statements and the pauses between them may take any time */
+    GTimeSpan timeout; /* if set, both ends give a statement or a connect up after this long */
+    bool pinned_zone;  /* see db_pin_zone() */
+    Db *claim;         /* a connection whose transaction is kept alive while this one works */
 
     /* Of the server, once connected. */
     bool mariadb;
@@ -39,6 +40,7 @@ struct Db {
     enum enum_field_types first_type; /* of its result's first column */
 
     MYSQL *mysql;
+    gint64 connected_at;
     gint64 last_used;
     bool in_transaction;
     bool failed;

@@ -2,6 +2,7 @@
 
 #include "common/db/failure.h"
 #include "common/flags/config_hash.h"
+#include "common/flags/figures.h"
 
 enum {
     FORMAT = 1
@@ -188,7 +189,7 @@ static bool add_entity_rows(Script *script, Db *db, const EntityConfig *entity, 
 
 /* A job that returns to the config later starts afresh: archiving paused, and with a backfill. */
 static bool drop_stale_rows(Script *script, Db *db, const Config *config, GError **error) {
-    g_autoptr(GString) kept = g_string_new("entity = ''");
+    g_autoptr(GString) kept = g_string_new("entity = '' OR LEFT(entity, 1) = '" FIGURE_MARK "'");
     FOR_EACH (EntityConfig, entity, config->entities) {
         g_autoptr(GPtrArray) names = rows_of(entity);
         FOR_EACH (char, name, names)

@@ -170,7 +170,10 @@ static bool set_aside(const Mover *mover, const Keys *keys, guint tree, const ch
     return true;
 }
 
-static void count_moved(const Batch *batch, Step *step) {
+static void count_moved(const Entity *entity, const Batch *batch, Step *step) {
+    FOR_EACH (Node, node, entity->nodes)
+        FOR_EACH (Row, row, forest_rows(batch->forest, node))
+            step->rows += node->fate == FATE_MOVE && batch->forest->trees[row->tree].root;
     for (guint i = 0; i < batch->keys->count; i++) {
         step->done += batch->forest->trees[i].root != NULL;
         step->set_aside = step->set_aside || batch->locked[i];
@@ -183,7 +186,7 @@ static void count_moved(const Batch *batch, Step *step) {
 static bool conclude(Mover *mover, const Batch *batch, Step *step, GError **error) {
     if (!has_refusals(batch)) {
         moves_advance(mover->moves, batch->keys);
-        count_moved(batch, step);
+        count_moved(mover->entity, batch, step);
         return true;
     }
     step->advanced = true;

@@ -4,6 +4,7 @@ static void start(Cold *cold) {
     MysqlStore *store = (MysqlStore *)cold;
     store->db = db_new(cold->url, DB_COLD, cold->entity->file->lease);
     store->db->patient = cold->source->patient;
+    store->db->timeout = cold->source->timeout;
     store->db->claim = cold->source->claim;
     store->tables = g_ptr_array_new_with_free_func(table_free);
     store->retired = g_ptr_array_new_with_free_func(column_free);

@@ -1,4 +1,4 @@
-#include "cli/cursor.h"
+#include "consumer/read/cursor.h"
 
 #include <string.h>
 
@@ -22,6 +22,6 @@ char *cursor_unwrap(const char *question, const char *cursor, GError **error) {
         return g_steal_pointer(&position);
     fail(error, ERROR_USAGE,
          "the cursor is damaged, or belongs to another question" HINT
-         "repeat the command as it was, with the whole cursor that it printed");
+         "ask as before, with the whole cursor that came back");
     return NULL;
 }

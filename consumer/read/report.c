@@ -1,0 +1,81 @@
+#include "consumer/read/report.h"
+
+#include "common/flags/bulk.h"
+#include "consumer/sync/heat.h"
+#include "producer/capture.h"
+
+void report_clear(Report *report) {
+    state_clear(&report->state);
+    g_free(report->problem);
+    g_free(report->hot_keys);
+    *report = (Report){0};
+}
+
+bool report_count(Db *db, const Entity *entity, Report *report, GError **error) {
+    report->problem = g_strdup(report->state.problem[report->kind]);
+    if (!job_type(report->kind)->tally(db, entity->name, &report->tally, error))
+        return false;
+    if (report->kind != JOB_SYNC)
+        return true;
+    const CaptureType *capture = capture_type(entity->config);
+    if (capture->tally && !capture->tally(db, entity, &report->tally, &report->problem, error))
+        return false;
+    report->hot_keys = heat_report(db, entity, &report->state, error);
+    return report->hot_keys &&
+           bulk_weigh(db, entity->name, LANE_REBUILD, &report->rebuild_left, error);
+}
+
+bool report_make(Db *db, const Config *file, const EntityConfig *config, JobKind kind,
+                 Report *report, GError **error) {
+    report->kind = kind;
+    if (!state_read(db, config->root.name, &report->state, error))
+        return false;
+    g_autoptr(GError) held = NULL;
+    g_auto(Source) source = source_new(file);
+    g_autoptr(OpenJob) job = state_check(&report->state, file, &held)
+                                 ? job_open(&source, file, config, kind, &report->state, &held)
+                                 : NULL;
+    if (job)
+        return report_count(db, job->entity, report, error);
+    report->problem = g_strdup(held->message);
+    job_type(kind)->tally(db, config->root.name, &report->tally, NULL); /* it may have no flags */
+    return true;
+}
+
+const char *report_word(const Report *report) {
+    if (report->problem)
+        return "held";
+    if (report->state.paused[report->kind])
+        return "paused";
+    return report->tally.backlog ? "behind" : "current";
+}
+
+json_t *report_hot_keys(const Report *report) {
+    json_t *keys = json_array();
+    g_auto(GStrv) lines = g_strsplit(report->hot_keys ? report->hot_keys : "", "\n", -1);
+    for (char **line = lines; *line; line++) {
+        g_auto(GStrv) parts = g_strsplit(*line, "\t", 3);
+        if (g_strv_length(parts) == 3)
+            json_array_append_new(keys, json_pack("{so so sI}", "relation", json_text(parts[1]),
+                                                  "key", json_text(parts[2]), "flags",
+                                                  (json_int_t)value_number(value_of(parts[0]))));
+    }
+    return keys;
+}
+
+json_t *report_json(const Report *report) {
+    const State *state = &report->state;
+    json_t *job = json_pack(
+        "{sb sI sf sI so}", "paused", state->paused[report->kind], "backlog",
+        (json_int_t)report->tally.backlog, "lag", (double)report->tally.lag / G_TIME_SPAN_SECOND,
+        "parked", (json_int_t)report->tally.parked, "problem", json_text(report->problem));
+    if (report->kind == JOB_SYNC)
+        json_object_update_new(
+            job,
+            json_pack("{so sI so}", "hot_keys", report_hot_keys(report), "impossible_dates",
+                      (json_int_t)state->impossible_dates, "rebuild",
+                      state->successor ? json_pack("{so sI}", "index", json_text(state->successor),
+                                                   "backlog", (json_int_t)report->rebuild_left)
+                                       : json_null()));
+    return job;
+}
