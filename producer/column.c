@@ -186,40 +186,44 @@ static char *reset_sql(const Marked *marked) {
 
 /* Under the row's lock: a write before it is covered by the flag, and one after it sets the column
  * again. Rows are locked by their key, as the application locks them. */
-static bool reset(Db *db, const Found *seen, guint *count, GError **error) {
+static bool reset(Db *db, const Found *seen, guint from, guint *count, GError **error) {
     const Marked *marked = seen->marked;
     Lookup lookup = {marked->table, marked->table->key->columns, NULL, NULL};
+    g_autoptr(Keys) keys = keys_new(seen->keys->width);
+    keys_extend(keys, seen->keys, from, from + ROWS_AT_ONCE);
     g_auto(Found) locked = found_new(marked);
     g_autofree char *lock = lookup_lock(db, marked->table, "SKIP LOCKED");
     g_autofree char *tail = g_strdup_printf("WHERE %s %s", marked->is_set, lock);
     g_autofree char *assignments = reset_sql(marked);
-    bool ok = db_begin(db, error) &&
-              db_end(db,
-                     lookup_select(db, &lookup, seen->keys, locked.fields, tail, take_locked,
-                                   &locked, error) &&
-                         lookup_update(db, &lookup, locked.keys, assignments, error) &&
-                         write_flags(db, &locked, error),
-                     error);
+    bool ok =
+        db_begin(db, error) &&
+        db_end(db,
+               lookup_select(db, &lookup, keys, locked.fields, tail, take_locked, &locked, error) &&
+                   lookup_update(db, &lookup, locked.keys, assignments, error) &&
+                   write_flags(db, &locked, error),
+               error);
     *count = locked.keys->count;
     return ok;
 }
 
-/* `thorough` also flags the rows that others hold locks on, and leaves their column set. */
+/* It looks ever further for rows that others hold no locks on. `thorough` also flags the rows that
+ * they do, and leaves their column set. */
 static bool turn(Db *db, const Marked *marked, bool thorough, bool *more, GError **error) {
     guint turned = 0;
-    for (guint passed = 0;; passed += ROWS_AT_ONCE) {
+    for (guint tried = 0, limit = ROWS_AT_ONCE;; limit *= 2) {
         g_auto(Found) seen = found_new(marked);
         g_autoptr(GString) sql = g_string_new(NULL);
         g_string_printf(sql, "SELECT %s FROM %s WHERE %s LIMIT %u", seen.fields,
-                        marked->table->quoted, marked->is_set, passed * 2 + ROWS_AT_ONCE);
-        if (!db_stream(db, sql, take_row, &seen, error) ||
-            (seen.keys->count > 0 && !reset(db, &seen, &turned, error)))
+                        marked->table->quoted, marked->is_set, limit);
+        if (!db_stream(db, sql, take_row, &seen, error))
             return false;
-        bool all_seen = seen.keys->count < passed * 2 + ROWS_AT_ONCE;
-        *more = *more || (!all_seen && turned > 0);
-        if (all_seen || turned > 0)
-            return !thorough || !all_seen || turned == seen.keys->count ||
-                   write_flags(db, &seen, error);
+        for (; turned == 0 && tried < seen.keys->count; tried += ROWS_AT_ONCE)
+            if (!reset(db, &seen, tried, &turned, error))
+                return false;
+        if (seen.keys->count < limit && tried >= seen.keys->count)
+            return !thorough || turned == seen.keys->count || write_flags(db, &seen, error);
+        if (turned > 0)
+            return *more = true;
     }
 }
 

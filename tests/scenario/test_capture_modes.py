@@ -69,6 +69,20 @@ def test_a_column_is_reset_without_a_trace_and_no_flag_is_lost(farm):
     nesting.await_synced(farm)
 
 
+@pytest.mark.captured_by("column")
+def test_set_rows_behind_many_locked_ones_are_reached(farm):
+    blog.set_up(farm, 1800)
+    farm.drain()
+    farm.hot.execute("UPDATE post SET title = 'set'")
+    holder = farm.hot.session()
+    holder.execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED; BEGIN")
+    holder.execute("SELECT title FROM post WHERE id <= 1200 FOR UPDATE")
+    farm.start("work")
+    eventually(lambda: farm.hot.count("post", FLAG_COLUMN) == 1200)
+    farm.run("wait")
+    nesting.assert_synced(farm)
+
+
 @pytest.mark.only("mariadb")
 def test_a_flag_column_must_be_there_and_indexed(farm):
     blog.load(farm)
