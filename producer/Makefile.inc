@@ -1,4 +1,6 @@
 libcore_a_SOURCES += \
+	producer/binlog/alter.c \
+	producer/binlog/alter.h \
 	producer/binlog/bytes.h \
 	producer/binlog/event.c \
 	producer/binlog/event.h \

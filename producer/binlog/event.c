@@ -22,6 +22,8 @@ enum {
     GTID_PREPARES_XA = 0x40,
     PAYLOAD_ALGORITHM = 2,
     PAYLOAD_ZSTD = 0,
+    VARIABLE_FLAGS = 0,
+    VARIABLE_SQL_MODE = 1,
 
     TYPE_ROTATE = 4,
     TYPE_FORMAT = 15,
@@ -36,6 +38,7 @@ enum {
     DEFLATED = 16,
     PARTIAL = 32,
     NAMED = 64,
+    PLACELESS = 128, /* it is sent out of turn, so its offset says nothing of the reader's */
 };
 
 typedef struct {
@@ -171,13 +174,24 @@ static bool take_statement(EventDecoder *decoder, Packet *packet, GError **error
     return emit(decoder, packet, EVENT_STATEMENT, error);
 }
 
+/* Both servers write these two variables first. */
+static guint64 sql_mode_in(Bytes variables) {
+    guint64 code = bytes_little(&variables, 1);
+    if (code == VARIABLE_FLAGS) {
+        bytes_take(&variables, 4);
+        code = bytes_little(&variables, 1);
+    }
+    return code == VARIABLE_SQL_MODE ? bytes_little(&variables, 8) : 0;
+}
+
 static bool read_query(EventDecoder *decoder, Packet *packet, GError **error) {
     Bytes *body = &packet->body;
     bytes_take(body, 8); /* the thread and the duration */
     guint64 schema = bytes_little(body, 1);
     bytes_take(body, 2); /* the error number */
     guint64 variables = bytes_little(body, 2);
-    bytes_take(body, variables + (packet->traits & EXTENDED ? 13 : 0));
+    bytes_take(body, packet->traits & EXTENDED ? 13 : 0);
+    packet->event.sql_mode = sql_mode_in(bytes_take(body, variables));
     packet->event.schema = bytes_take(body, schema);
     bytes_take(body, 1);
     G_GNUC_UNUSED g_autofree guint8 *space = inflate_body(decoder, packet);
@@ -270,7 +284,7 @@ static const struct {
     [24] = {read_rows, ROWS_UPDATED},
     [25] = {read_rows, ROWS_DELETED},
     [26] = {read_incident, 0},
-    [TYPE_HEARTBEAT] = {pass_over, 0},
+    [TYPE_HEARTBEAT] = {pass_over, PLACELESS},
     [29] = {pass_over, 0}, /* the statement behind the rows */
     [30] = {read_rows, ROWS_INSERTED | EXTENDED},
     [31] = {read_rows, ROWS_UPDATED | EXTENDED},
@@ -287,8 +301,8 @@ static const struct {
     [160] = {pass_over, 0},      /* the statement behind the rows */
     [161] = {pass_over, 0},      /* a checkpoint */
     [162] = {read_mariadb_gtid, 0},
-    [163] = {pass_over, 0}, /* the GTIDs of earlier files */
-    [164] = {pass_over, 0}, /* the file is encrypted, which the server undoes */
+    [163] = {pass_over, 0},         /* the GTIDs of earlier files */
+    [164] = {pass_over, PLACELESS}, /* the file is encrypted, which the server undoes */
     [165] = {read_query, DEFLATED},
     [166] = {read_rows, ROWS_INSERTED | DEFLATED},
     [167] = {read_rows, ROWS_UPDATED | DEFLATED},
@@ -329,7 +343,7 @@ static bool decode(EventDecoder *decoder, Bytes raw, bool enclosed, GError **err
     if (packet.body.overrun || size != raw.left || (enclosed && packet.type == TYPE_PAYLOAD))
         return malformed(&packet, error);
     if (!enclosed) {
-        decoder->end = packet.type == TYPE_HEARTBEAT || flags & HEADER_ARTIFICIAL ? 0 : end;
+        decoder->end = packet.traits & PLACELESS || flags & HEADER_ARTIFICIAL ? 0 : end;
         if (!strip_checksum(decoder, raw, &packet, error))
             return false;
     }

@@ -16,7 +16,7 @@ typedef enum {
     EVENT_FILE,      /* the log goes on in the file `text`, at `offset` */
     EVENT_FORMAT,    /* `time` is when the file was made */
     EVENT_GTID,      /* of the transaction that follows */
-    EVENT_STATEMENT, /* `text`, run in `schema` */
+    EVENT_STATEMENT, /* `text`, run in `schema` under `sql_mode` */
     EVENT_ROWS,
     EVENT_XA_START, /* rows that follow stay invisible until the XA transaction `text` commits */
     EVENT_XA_END,   /* it has committed or rolled back; without `text`, the one in hand has */
@@ -28,6 +28,7 @@ typedef struct {
     guint32 time; /* seconds since 1970 */
     Bytes text;
     Bytes schema;
+    guint64 sql_mode;
     guint64 offset;
     Gtid gtid;
     Rows rows;

@@ -165,6 +165,27 @@ static bool release(Follower *follower, gint64 hold, GError **error) {
     return true;
 }
 
+/* What came before it is not held. */
+static bool start_xa(Follower *follower, gint64 hold, GError **error) {
+    bool ok = write_harvests(follower, error);
+    follower->hold = hold;
+    position_add_prepared(&follower->position, hold);
+    return ok;
+}
+
+/* One that was prepared before `setup`, or in a stretch that was skipped, may commit after the
+ * walk that was to cover it. */
+static bool end_xa(Follower *follower, gint64 hold, GError **error) {
+    if (position_remove_prepared(&follower->position, hold))
+        return release(follower, hold, error);
+    if (!write_harvests(follower, error))
+        return false;
+    follower->hold = hold;
+    FOR_EACH (Harvest, harvest, follower->scope->harvests)
+        harvest_doubt(harvest, REMEDY_RESYNC, "an XA transaction ended whose rows were never read");
+    return release(follower, hold, error);
+}
+
 static bool take_event(Event *event, void *data, GError **error) {
     Follower *follower = data;
     gint64 time = event->time * G_TIME_SPAN_SECOND;
@@ -182,17 +203,13 @@ static bool take_event(Event *event, void *data, GError **error) {
         follower->gtid = event->gtid;
         break;
     case EVENT_STATEMENT:
-        scope_take_statement(follower->scope, event, follower->place);
-        break;
+        return scope_take_statement(follower->scope, event, follower->place, error);
     case EVENT_ROWS:
         return take_rows(follower, &event->rows, error);
     case EVENT_XA_START:
-        if (!write_harvests(follower, error))
-            return false;
-        follower->hold = hold_of(event);
-        break;
+        return start_xa(follower, hold_of(event), error);
     case EVENT_XA_END:
-        return release(follower, event->text.at ? hold_of(event) : follower->hold, error);
+        return end_xa(follower, event->text.at ? hold_of(event) : follower->hold, error);
     }
     return true;
 }
@@ -269,7 +286,7 @@ static bool skip_to_end(Follower *follower, const GError *cause, GError **error)
     follower->scope->outdated = true;
     g_array_set_size(follower->gtids, 0);
     scope_doubt(follower->scope, cause->message);
-    return commit(follower, error);
+    return release(follower, 0, error) && commit(follower, error);
 }
 
 bool follower_step(Follower *follower, bool *flagged, GError **error) {

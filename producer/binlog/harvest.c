@@ -10,6 +10,7 @@ enum {
 
 /* The commit of an XA transaction can show after a later one of ours. */
 #define XA_GRACE G_TIME_SPAN_SECOND
+#define FIRST_HOLD (G_MAXINT64 / 2)
 
 static GPtrArray *sets_new(const Entity *entity) {
     GPtrArray *sets = g_ptr_array_new_with_free_func((GDestroyNotify)keys_free);
@@ -125,12 +126,13 @@ gint64 harvest_hold_for(Value xid) {
     g_autofree char *lower = g_ascii_strdown(xid.data, (gssize)xid.length);
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, lower, -1);
     digest[15] = '\0';
-    return G_MAXINT64 / 2 + g_ascii_strtoll(digest, NULL, 16);
+    return FIRST_HOLD + g_ascii_strtoll(digest, NULL, 16);
 }
 
 bool harvest_release(Db *db, const Harvest *harvest, gint64 hold, GError **error) {
     return db_run(db, error,
                   "UPDATE " BULK_TABLE " SET lane = %d, due = " SQL_NOW " + %" G_GINT64_FORMAT
-                  " WHERE lane = %d AND due = %" G_GINT64_FORMAT,
-                  harvest->entity->name, LANE_URGENT, XA_GRACE, LANE_REPEAT, hold);
+                  " WHERE lane = %d AND due %s %" G_GINT64_FORMAT,
+                  harvest->entity->name, LANE_URGENT, XA_GRACE, LANE_REPEAT,
+                  hold ? "=" : ">=", hold ? hold : FIRST_HOLD);
 }

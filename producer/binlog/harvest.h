@@ -38,6 +38,8 @@ size_t harvest_size(const Harvest *harvest);
 bool harvest_write(Db *db, Harvest *harvest, gint64 time, gint64 hold, GError **error);
 
 gint64 harvest_hold_for(Value xid);
+
+/* A `hold` of 0 stands for every one. */
 bool harvest_release(Db *db, const Harvest *harvest, gint64 hold, GError **error);
 
 #endif

@@ -17,6 +17,7 @@ typedef struct {
 } Layout;
 
 void layout_clear(Layout *layout);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Layout, layout_clear)
 
 /* Leaves the horizon to the caller, who must ask for it afterwards. */
 bool layout_load(Db *db, const char *schema, const char *table, Layout *layout, GError **error);
@@ -26,7 +27,8 @@ json_t *layout_to_json(const Layout *layout);
 /* Leaves `columns` NULL if `json` is no layout. */
 void layout_from_json(json_t *json, Layout *layout);
 
-/* The column's place, or -1. */
+/* The column or NULL, and its place or -1. */
+const Column *layout_column(const Layout *layout, const char *name);
 int layout_find(const Layout *layout, const char *name);
 
 #endif

@@ -6,6 +6,10 @@
 
 #define STATUS_PATIENCE G_TIME_SPAN_SECOND
 
+enum {
+    MYSQL_SAYS_REPLICA = 80022
+};
+
 static const struct {
     const char *name;
     const char *value;
@@ -35,6 +39,40 @@ static bool check_settings(Db *db, GError **error) {
                                    db->url->display, wrong->str);
 }
 
+/* As a replica or as a node of a Galera cluster. */
+static bool takes_writes_from_others(Db *db, bool *takes, GError **error) {
+    g_autoptr(GPtrArray) rows = db_select(
+        db, error, "%s",
+        db->mariadb ? "SELECT 1 FROM information_schema.GLOBAL_STATUS"
+                      " WHERE VARIABLE_NAME IN ('SLAVES_RUNNING', 'WSREP_CLUSTER_SIZE')"
+                      " AND VARIABLE_VALUE > 0"
+        : mysql_get_server_version(db->mysql) < MYSQL_SAYS_REPLICA ? "SHOW SLAVE STATUS"
+                                                                   : "SHOW REPLICA STATUS");
+    *takes = rows && rows->len > 0;
+    return rows != NULL;
+}
+
+static bool check_replication(Db *db, GError **error) {
+    gint64 logs = 0;
+    bool unlogged = false;
+    return db_number(db, &logs, error, "SELECT @@log_slave_updates") &&
+           (logs || takes_writes_from_others(db, &unlogged, error)) &&
+           (!unlogged ||
+            fail(error, ERROR_REFUSED,
+                 "%s does not log the changes that it replicates from other servers" HINT
+                 "start it with log_slave_updates",
+                 db->url->display));
+}
+
+static bool check_filters(Db *db, const GPtrArray *tables, GError **error) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH (Tapped, table, tables)
+        if (g_hash_table_add(seen, table->schema) &&
+            !position_check_logged(db, table->schema, error))
+            return false;
+    return true;
+}
+
 /* MariaDB takes REPLICATION CLIENT as another name for BINLOG MONITOR. */
 static bool check_grants(Db *db, const GPtrArray *tables, GError **error) {
     g_autoptr(GPtrArray) grants = grants_load(db, error);
@@ -53,9 +91,9 @@ static bool check_grants(Db *db, const GPtrArray *tables, GError **error) {
 
 static bool check(Db *db, const Entity *entity, GError **error) {
     g_autoptr(GPtrArray) tables = taps_new();
-    g_auto(Position) end = {0};
     return taps_add(tables, entity, NULL, error) && check_settings(db, error) &&
-           check_grants(db, tables, error) && position_of_end(db, &end, error);
+           check_grants(db, tables, error) && check_filters(db, tables, error) &&
+           check_replication(db, error);
 }
 
 static void advise_on_cascades(const Tapped *table, GPtrArray *notes) {

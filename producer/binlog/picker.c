@@ -18,6 +18,7 @@ struct Picker {
     Tapped *table;
     GPtrArray *aims;
     GArray *cells;
+    GArray *stamps; /* places of the columns that could end a row's period */
     GString *text;
 };
 
@@ -63,7 +64,8 @@ static void aim_free(void *data) {
 Picker *picker_new(Tapped *table) {
     Picker *picker = g_new(Picker, 1);
     *picker = (Picker){table, g_ptr_array_new_with_free_func(aim_free),
-                       g_array_new(FALSE, FALSE, sizeof(Cell)), g_string_new(NULL)};
+                       g_array_new(FALSE, FALSE, sizeof(Cell)),
+                       g_array_new(FALSE, FALSE, sizeof(guint)), g_string_new(NULL)};
     FOR_EACH (Tap, tap, table->taps)
         g_ptr_array_add(picker->aims, aim_new(tap, &table->layout));
     return picker;
@@ -73,6 +75,7 @@ void picker_free(void *data) {
     Picker *picker = data;
     g_ptr_array_unref(picker->aims);
     g_array_unref(picker->cells);
+    g_array_unref(picker->stamps);
     g_string_free(picker->text, TRUE);
     g_free(picker);
 }
@@ -83,13 +86,36 @@ void tapped_doubt(const Tapped *table, const char *why) {
 }
 
 /* A column that is absent after an update has kept its value. */
+static bool cell_differs(const Cell *old, const Cell *new) {
+    return new->state != CELL_ABSENT &&
+           (old->state != new->state || old->value.left != new->value.left ||
+            (new->value.left > 0 && memcmp(old->value.at, new->value.at, new->value.left) != 0));
+}
+
 static bool differs(const GArray *places, const Cell *before, const Cell *after) {
     for (guint i = 0; i < places->len; i++) {
-        const Cell *old = &before[g_array_index(places, int, i)];
-        const Cell *new = &after[g_array_index(places, int, i)];
-        if (new->state != CELL_ABSENT &&
-            (old->state != new->state || old->value.left != new->value.left ||
-             (new->value.left > 0 && memcmp(old->value.at, new->value.at, new->value.left) != 0)))
+        int place = g_array_index(places, int, i);
+        if (cell_differs(&before[place], &after[place]))
+            return true;
+    }
+    return false;
+}
+
+static void find_stamps(Picker *picker, const Rows *rows) {
+    g_array_set_size(picker->stamps, 0);
+    for (guint i = 0; rows->kind == ROWS_UPDATED && i < rows->map->width; i++)
+        if (rows->map->columns[i].type == STORED_TIMESTAMP && rows->map->columns[i].scale == 6)
+            g_array_append_val(picker->stamps, i);
+}
+
+/* MariaDB logs a delete from a system-versioned table as an update of the row's end, which is
+ * mostly hidden. Until then it holds the last TIMESTAMP(6) there is, in 2038 or in 2106. */
+static bool ends_period(const Picker *picker, const Cell *before, const Cell *after) {
+    for (guint i = 0; i < picker->stamps->len; i++) {
+        guint place = g_array_index(picker->stamps, guint, i);
+        Bytes end = before[place].value;
+        if ((bytes_big(&end, 4) & G_MAXINT32) == G_MAXINT32 &&
+            cell_differs(&before[place], &after[place]))
             return true;
     }
     return false;
@@ -128,12 +154,13 @@ static void flag(Picker *picker, const Aim *aim, const Rows *rows, const Cell *c
                 aim->tap->movable && rows->kind == ROWS_DELETED && !rows->checks_keys);
 }
 
-static void pick(Picker *picker, const Aim *aim, const Rows *rows, const Cell *first,
+/* `kinds` are of RowsKind: all that the change to this row may be. */
+static void pick(Picker *picker, const Aim *aim, const Rows *rows, guint kinds, const Cell *first,
                  const Cell *second) {
     const Tap *tap = aim->tap;
-    bool updated = rows->kind == ROWS_UPDATED;
-    if (!(tap->kinds & rows->kind) || (tap->cascade && !rows->checks_keys) ||
-        (updated && !aim->blind && !differs(aim->watched, first, second)))
+    guint wanted = tap->kinds & kinds;
+    if (!wanted || (tap->cascade && !rows->checks_keys) ||
+        (wanted == ROWS_UPDATED && !aim->blind && !differs(aim->watched, first, second)))
         return;
     if (aim->blind) {
         harvest_doubt(tap->harvest, REMEDY_RESYNC, "%s changed while it lacked a column of a key",
@@ -144,7 +171,7 @@ static void pick(Picker *picker, const Aim *aim, const Rows *rows, const Cell *f
                       tap->node->table->quoted, picker->table->quoted);
     } else {
         flag(picker, aim, rows, first, first);
-        if (updated && differs(aim->key, first, second))
+        if (wanted & ROWS_UPDATED && differs(aim->key, first, second))
             flag(picker, aim, rows, second, first);
     }
 }
@@ -165,15 +192,24 @@ static bool fits(Layout *layout, const TableMap *map) {
     return true;
 }
 
-void picker_take(Picker *picker, Rows *rows) {
+static bool pick_rows(Picker *picker, Rows *rows) {
     guint width = rows->map->width;
-    Cell *cells = (Cell *)g_array_set_size(picker->cells, 2 * width)->data;
-    bool readable = fits(&picker->table->layout, rows->map);
-    while (readable && rows->images.left > 0 && (readable = rows_next(rows, cells, cells + width)))
+    Cell *first = (Cell *)g_array_set_size(picker->cells, 2 * width)->data;
+    Cell *second = first + width;
+    find_stamps(picker, rows);
+    while (rows->images.left > 0) {
+        if (!rows_next(rows, first, second))
+            return false;
+        guint kinds = rows->kind | (ends_period(picker, first, second) ? ROWS_DELETED : 0);
         FOR_EACH (Aim, aim, picker->aims)
-            pick(picker, aim, rows, cells, cells + width);
-    if (!readable) {
-        tapped_doubt(picker->table, "has rows in the binlog that do not fit its columns");
-        picker->table->stale = true;
+            pick(picker, aim, rows, kinds, first, second);
     }
+    return true;
+}
+
+void picker_take(Picker *picker, Rows *rows) {
+    if (fits(&picker->table->layout, rows->map) && pick_rows(picker, rows))
+        return;
+    tapped_doubt(picker->table, "has rows in the binlog that do not fit its columns");
+    picker->table->stale = true;
 }

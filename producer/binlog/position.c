@@ -3,11 +3,10 @@
 #include <string.h>
 
 #include "common/db/failure.h"
-#include "common/document/json.h"
 #include "common/flags/state.h"
 
-#define FORM "{ss ss sI ss* sI sI}"
-#define FORM_TO_READ "{ss ss sI s?s sI sI}"
+#define FORM "{ss ss sI ss* sI sI sO}"
+#define FORM_TO_READ "{ss ss sI s?s sI sI s?o}"
 
 enum {
     MYSQL_RENAMED_STATUS = 80200,
@@ -18,6 +17,7 @@ void position_clear(Position *position) {
     g_free(position->server);
     g_free(position->file);
     g_free(position->gtids);
+    json_decref(position->prepared);
     *position = (Position){0};
 }
 
@@ -26,21 +26,42 @@ guint64 position_place(const Position *position) {
     return (dot ? g_ascii_strtoull(dot + 1, NULL, 10) : 0) << OFFSET_BITS | position->offset;
 }
 
+void position_add_prepared(Position *position, gint64 hold) {
+    json_array_append_new(position->prepared, json_integer(hold));
+}
+
+bool position_remove_prepared(Position *position, gint64 hold) {
+    for (size_t i = 0; i < json_array_size(position->prepared); i++)
+        if (json_integer_value(json_array_get(position->prepared, i)) == hold)
+            return json_array_remove(position->prepared, i) == 0;
+    return false;
+}
+
 static bool lists(Value list, const char *name) {
     g_auto(GStrv) names = g_strsplit(list.data ? list.data : "", ",", -1);
     return g_strv_contains((const char *const *)names, name);
 }
 
-static bool check_status(const Db *db, const GPtrArray *rows, GError **error) {
+static GPtrArray *read_status(Db *db, GError **error) {
+    bool renamed = !db->mariadb && mysql_get_server_version(db->mysql) >= MYSQL_RENAMED_STATUS;
+    return db_select(db, error, "SHOW %s STATUS", renamed ? "BINARY LOG" : "MASTER");
+}
+
+static bool check_status(const Db *db, const GPtrArray *rows, const char *schema, GError **error) {
     if (rows->len == 0)
         return fail(error, ERROR_REFUSED, "%s keeps no binlog" HINT "start it with log_bin",
                     db->url->display);
     const Value *row = rows->pdata[0];
-    return ((row[2].length == 0 || lists(row[2], db->url->path)) &&
-            !lists(row[3], db->url->path)) ||
+    return ((row[2].length == 0 || lists(row[2], schema)) && !lists(row[3], schema)) ||
            fail(error, ERROR_REFUSED,
-                "%s is left out of the binlog" HINT "see binlog_do_db and binlog_ignore_db",
-                db->url->display);
+                "%s: the database `%s` is left out of the binlog" HINT
+                "see binlog_do_db and binlog_ignore_db",
+                db->url->display, schema);
+}
+
+bool position_check_logged(Db *db, const char *schema, GError **error) {
+    g_autoptr(GPtrArray) rows = read_status(db, error);
+    return rows && check_status(db, rows, schema, error);
 }
 
 /* MariaDB's own answer for a file and offset would take a scan of the file, so this one is read
@@ -58,12 +79,11 @@ bool position_of_end(Db *db, Position *position, GError **error) {
     position_clear(position);
     if (!db_now(db, &position->time, error) || !read_gtids(db, position, error))
         return false;
-    bool renamed = !db->mariadb && mysql_get_server_version(db->mysql) >= MYSQL_RENAMED_STATUS;
-    g_autoptr(GPtrArray) rows =
-        db_select(db, error, "SHOW %s STATUS", renamed ? "BINARY LOG" : "MASTER");
-    if (!rows || !check_status(db, rows, error))
+    g_autoptr(GPtrArray) rows = read_status(db, error);
+    if (!rows || !check_status(db, rows, db->url->path, error))
         return false;
     const Value *row = rows->pdata[0];
+    position->prepared = json_array();
     position->server = g_strdup(db->identity);
     position->file = g_strdup(row[0].data);
     position->offset = (guint64)value_number(row[1]);
@@ -71,10 +91,10 @@ bool position_of_end(Db *db, Position *position, GError **error) {
 }
 
 static char *position_sql(const Position *position) {
-    g_autoptr(json_t) json =
-        json_pack(FORM, "server", position->server, "file", position->file, "offset",
-                  (json_int_t)position->offset, "gtids", position->gtids, "time",
-                  (json_int_t)position->time, "saved_at", (json_int_t)position->saved_at);
+    g_autoptr(json_t) json = json_pack(
+        FORM, "server", position->server, "file", position->file, "offset",
+        (json_int_t)position->offset, "gtids", position->gtids, "time", (json_int_t)position->time,
+        "saved_at", (json_int_t)position->saved_at, "prepared", position->prepared);
     g_autofree char *text = json_dumps(json, JSON_COMPACT);
     return sql_text(text);
 }
@@ -120,13 +140,20 @@ bool position_read(Db *db, Position *position, GError **error) {
     g_autoptr(json_t) json = json_loads(row[1].data, 0, NULL);
     const char *server = NULL, *file = NULL, *gtids = NULL;
     json_int_t offset = 0, time = 0, saved_at = 0;
+    json_t *prepared = NULL;
     if (json_unpack(json, FORM_TO_READ, "server", &server, "file", &file, "offset", &offset,
-                    "gtids", &gtids, "time", &time, "saved_at", &saved_at) != 0)
+                    "gtids", &gtids, "time", &time, "saved_at", &saved_at, "prepared",
+                    &prepared) != 0)
         return fail(error, ERROR_REFUSED,
                     "the position in " BINLOG_TABLE " is damaged" HINT "run `frostline setup`");
-    *position =
-        (Position){g_strdup(server), g_strdup(file),      (guint64)offset, g_strdup(gtids), time,
-                   saved_at,         value_number(row[0])};
+    *position = (Position){g_strdup(server),
+                           g_strdup(file),
+                           (guint64)offset,
+                           g_strdup(gtids),
+                           time,
+                           saved_at,
+                           value_number(row[0]),
+                           json_is_array(prepared) ? json_incref(prepared) : json_array()};
     return true;
 }
 

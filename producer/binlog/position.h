@@ -3,6 +3,7 @@
 #define FROSTLINE_BINLOG_POSITION_H
 
 #include "common/db/script.h"
+#include "common/document/json.h"
 
 #define BINLOG_TABLE "frostline_binlog"
 #define ASKED_ROW "asked"
@@ -16,10 +17,11 @@ typedef struct {
     char *server; /* Db.identity of the server that `file` is on */
     char *file;
     guint64 offset;
-    char *gtids;     /* of all before it; NULL if the server has none */
-    gint64 time;     /* of the last event before it */
-    gint64 saved_at; /* a file that was made later is another of the same name */
-    gint64 answered; /* the last ask before it */
+    char *gtids;      /* of all before it; NULL if the server has none */
+    gint64 time;      /* of the last event before it */
+    gint64 saved_at;  /* a file that was made later is another of the same name */
+    gint64 answered;  /* the last ask before it */
+    json_t *prepared; /* the holds of XA transactions that were read and have yet to end */
 } Position;
 
 void position_clear(Position *position);
@@ -28,7 +30,15 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Position, position_clear)
 /* A number that grows along one server's log. */
 guint64 position_place(const Position *position);
 
-/* The end of the log as it is now. It refuses a server that keeps none, or filters it. */
+void position_add_prepared(Position *position, gint64 hold);
+
+/* Returns whether it was there. */
+bool position_remove_prepared(Position *position, gint64 hold);
+
+/* Refuses a server that keeps no binlog, or leaves the database out of it. */
+bool position_check_logged(Db *db, const char *schema, GError **error);
+
+/* The end of the log as it is now. It makes that check for the source's own database. */
 bool position_of_end(Db *db, Position *position, GError **error);
 
 /* Makes the table and, unless the script only prints, starts it at the end of the log. */

@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "common/flags/bulk.h"
 #include "common/flags/moves.h"
+#include "producer/binlog/alter.h"
 #include "producer/binlog/picker.h"
 #include "producer/binlog/position.h"
 #include "producer/binlog/statement.h"
@@ -114,8 +116,17 @@ static void judge(const Scope *scope, const Tapped *table, const Statement *stat
     }
 }
 
-void scope_take_statement(Scope *scope, const Event *event, guint64 place) {
-    g_autoptr(Statement) statement = statement_read(event->text, event->schema);
+/* Restoring a dump does this, perhaps after the tables whose re-sync was waiting there. */
+static void note_lost_pages(const Scope *scope, const Statement *statement) {
+    FOR_EACH (Harvest, harvest, scope->harvests) {
+        g_autofree char *pages = g_strdup_printf(BULK_TABLE, harvest->entity->name);
+        if (statement_impact(statement, scope->db->url->path, pages) == IMPACT_ROWS)
+            harvest_doubt(harvest, REMEDY_RESYNC, "the flags in %s may have been lost", pages);
+    }
+}
+
+bool scope_take_statement(Scope *scope, const Event *event, guint64 place, GError **error) {
+    g_autoptr(Statement) statement = statement_read(event->text, event->schema, event->sql_mode);
     FOR_EACH (Tapped, table, scope->tables) {
         Impact impact = statement_impact(statement, table->schema, table->name);
         if (impact == IMPACT_NONE)
@@ -123,7 +134,12 @@ void scope_take_statement(Scope *scope, const Event *event, guint64 place) {
         judge(scope, table, statement, impact, place);
         table->stale = table->stale || statement_defines(statement);
         scope->outdated = scope->outdated || table->stale;
+        if (impact != IMPACT_ROWS &&
+            !alter_judge(scope->db, table, statement, place >= table->layout.horizon, error))
+            return false;
     }
+    note_lost_pages(scope, statement);
+    return true;
 }
 
 void scope_doubt(Scope *scope, const char *reason) {

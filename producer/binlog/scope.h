@@ -24,7 +24,7 @@ bool scope_is_own(const Scope *scope, const TableMap *map, const char *table);
 
 /* `place` is where the event's transaction starts. */
 void scope_take_rows(Scope *scope, Rows *rows, guint64 place);
-void scope_take_statement(Scope *scope, const Event *event, guint64 place);
+bool scope_take_statement(Scope *scope, const Event *event, guint64 place, GError **error);
 
 /* Has everything re-synced. */
 void scope_doubt(Scope *scope, const char *reason);

@@ -3,7 +3,12 @@
 #include <string.h>
 
 enum {
-    MOST_WORDS = 20000
+    MOST_WORDS = 20000,
+
+    /* Bits of sql_mode, which are the same on both servers. */
+    MODE_ANSI_QUOTES = 1 << 2,
+    MODE_NO_BACKSLASH_ESCAPES = 1 << 20,
+    MODE_STRICT = 3 << 21,
 };
 
 typedef struct {
@@ -15,6 +20,7 @@ typedef struct {
 struct Statement {
     GArray *words;
     char *schema;
+    guint64 sql_mode;
     bool foreign; /* not UTF-8, so that only ASCII names can be recognized */
     bool cut;     /* too long to keep every word */
     guint verb;
@@ -52,14 +58,20 @@ static bool skip_comment(Bytes *text) {
     return true;
 }
 
-static char *take_quoted(Bytes *text) {
+static bool opens_string(const Statement *statement, guint8 quote) {
+    return quote == '\'' || (quote == '"' && !(statement->sql_mode & MODE_ANSI_QUOTES));
+}
+
+static char *take_quoted(const Statement *statement, Bytes *text) {
+    bool escapes =
+        opens_string(statement, *text->at) && !(statement->sql_mode & MODE_NO_BACKSLASH_ESCAPES);
     char quote[] = {(char)bytes_little(text, 1), '\0'};
     g_autoptr(GString) content = g_string_new(NULL);
     while (text->left > 0) {
         char c = (char)bytes_little(text, 1);
         if (c == *quote && !starts(*text, quote))
             break;
-        if (c == *quote || (c == '\\' && *quote == '\''))
+        if (c == *quote || (c == '\\' && escapes))
             c = (char)bytes_little(text, 1);
         g_string_append_c(content, c);
     }
@@ -81,7 +93,7 @@ static void split(Statement *statement, Bytes text) {
         if (skip_comment(&text))
             continue;
         bool quoted = first == '`' || first == '"' || first == '\'';
-        Word word = {quoted ? take_quoted(&text) : take_bare(&text), quoted, dotted};
+        Word word = {quoted ? take_quoted(statement, &text) : take_bare(&text), quoted, dotted};
         if (word.text && first != '\'')
             g_array_append_val(statement->words, word);
         else
@@ -118,11 +130,12 @@ static void word_clear(void *word) {
     g_free(((Word *)word)->text);
 }
 
-Statement *statement_read(Bytes text, Bytes schema) {
+Statement *statement_read(Bytes text, Bytes schema, guint64 sql_mode) {
     Statement *statement = g_new0(Statement, 1);
     statement->words = g_array_new(FALSE, FALSE, sizeof(Word));
     g_array_set_clear_func(statement->words, word_clear);
     statement->schema = folded(schema);
+    statement->sql_mode = sql_mode;
     statement->foreign = !g_utf8_validate_len((const char *)text.at, text.left, NULL);
     split(statement, text);
     if (is_any(statement, 0, " set ") && is_any(statement, 1, " statement "))
@@ -140,15 +153,29 @@ const char *statement_verb(const Statement *statement) {
     return word_at(statement, statement->verb)->text;
 }
 
+bool statement_is_strict(const Statement *statement) {
+    return statement->sql_mode & MODE_STRICT;
+}
+
 bool statement_defines(const Statement *statement) {
     return is_any(statement, statement->verb, " alter create drop rename ");
 }
 
 typedef struct {
     const Statement *statement;
-    const char *schema;
-    const char *table;
+    char *schema;
+    char *table;
 } Question;
+
+static Question question_new(const Statement *statement, const char *schema, const char *table) {
+    return (Question){statement, g_utf8_strdown(schema, -1), g_utf8_strdown(table, -1)};
+}
+
+static void question_clear(Question *question) {
+    g_free(question->schema);
+    g_free(question->table);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Question, question_clear)
 
 static bool spells(const Statement *statement, const char *word, const char *name) {
     return g_str_equal(word, name) || (statement->foreign && !g_str_is_ascii(name));
@@ -169,11 +196,35 @@ static bool is_named(const Question *question) {
     return question->statement->cut;
 }
 
-/* Whether it is the table that follows the keyword TABLE. */
-static bool is_subject(const Question *question, guint place) {
+/* Whether it ran in the table's database, or names something there. */
+static bool enters_schema(const Question *question) {
+    const Statement *statement = question->statement;
+    for (guint place = 1; place < statement->words->len; place++)
+        if (word_at(statement, place)->qualified &&
+            spells(statement, word_at(statement, place - 1)->text, question->schema))
+            return true;
+    return g_str_equal(statement->schema, question->schema) || statement->cut;
+}
+
+/* The place of the name that the keyword at `place` introduces. */
+static guint name_after(const Statement *statement, guint place) {
     do
         place++;
-    while (is_any(question->statement, place, " if not exists "));
+    while (is_any(statement, place, " column if not exists "));
+    return place;
+}
+
+/* The place of the keyword that says what kind of thing it defines. */
+static guint object_of(const Statement *statement) {
+    guint place = statement->verb + 1;
+    while (is_any(statement, place, " or replace online ignore unique fulltext spatial "))
+        place++;
+    return place;
+}
+
+/* Whether it is the table that follows the keyword TABLE. */
+static bool is_subject(const Question *question) {
+    guint place = name_after(question->statement, object_of(question->statement));
     return is_named_at(question, place + word_at(question->statement, place + 1)->qualified);
 }
 
@@ -191,9 +242,7 @@ static bool alters_rows(const Statement *statement) {
 
 static Impact impact_of_definition(const Question *question) {
     const Statement *statement = question->statement;
-    guint object = statement->verb + 1;
-    while (is_any(statement, object, " or replace online ignore unique fulltext spatial "))
-        object++;
+    guint object = object_of(statement);
     if (is_any(statement, object, " database schema ") &&
         is_any(statement, statement->verb, " drop "))
         return g_str_equal(word_at(statement, statement->words->len - 1)->text, question->schema)
@@ -203,8 +252,12 @@ static Impact impact_of_definition(const Question *question) {
         return IMPACT_NONE;
     if (is_any(statement, object, " index "))
         return IMPACT_DEFINITION;
+    /* Many applications run CREATE TABLE IF NOT EXISTS as they start, and MySQL logs each. */
     if (is_any(statement, statement->verb, " create "))
-        return is_subject(question, object) ? IMPACT_ROWS : IMPACT_DEFINITION;
+        return is_subject(question) &&
+                       (!is_any(statement, object + 1, " if ") || has(statement, " select "))
+                   ? IMPACT_ROWS
+                   : IMPACT_DEFINITION;
     if (!is_any(statement, statement->verb, " alter ") || alters_rows(statement))
         return IMPACT_ROWS;
     return has(statement, " drop ") && has(statement, " foreign constraint ") ? IMPACT_CONSTRAINT
@@ -212,15 +265,38 @@ static Impact impact_of_definition(const Question *question) {
 }
 
 Impact statement_impact(const Statement *statement, const char *schema, const char *table) {
-    g_autofree char *folded_schema = g_utf8_strdown(schema, -1);
-    g_autofree char *folded_table = g_utf8_strdown(table, -1);
-    Question question = {statement, folded_schema, folded_table};
+    g_auto(Question) question = question_new(statement, schema, table);
     if (statement_defines(statement))
         return impact_of_definition(&question);
     /* A write that is logged as a statement can reach the table through a view or a trigger. */
     if (is_any(statement, statement->verb, " insert update delete replace load with select do "))
-        return g_str_equal(statement->schema, folded_schema) || is_named(&question) ? IMPACT_ROWS
-                                                                                    : IMPACT_NONE;
+        return enters_schema(&question) ? IMPACT_ROWS : IMPACT_NONE;
     return is_any(statement, statement->verb, " truncate ") && is_named(&question) ? IMPACT_ROWS
                                                                                    : IMPACT_NONE;
+}
+
+static Treatment treatment_at(const Statement *statement, guint place, const char *column) {
+    if (!is_any(statement, place, " drop rename change modify "))
+        return TREATMENT_NONE;
+    guint name = name_after(statement, place);
+    if (!spells(statement, word_at(statement, name)->text, column))
+        return TREATMENT_NONE;
+    bool stays = is_any(statement, place, " modify ") ||
+                 (is_any(statement, place, " change ") &&
+                  g_str_equal(word_at(statement, name + 1)->text, column));
+    return stays ? TREATMENT_REDEFINED : TREATMENT_REPLACED;
+}
+
+Treatment statement_treatment(const Statement *statement, const char *schema, const char *table,
+                              const char *column) {
+    g_auto(Question) question = question_new(statement, schema, table);
+    if (!is_any(statement, statement->verb, " alter ") || !is_subject(&question))
+        return TREATMENT_NONE;
+    g_autofree char *name = g_utf8_strdown(column, -1);
+    Treatment most = TREATMENT_NONE;
+    for (guint place = 0; place < statement->words->len; place++) {
+        Treatment treatment = treatment_at(statement, place, name);
+        most = MAX(most, treatment);
+    }
+    return most;
 }

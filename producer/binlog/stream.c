@@ -123,9 +123,22 @@ static bool introduce(Db *db, GError **error) {
                   " @mariadb_slave_capability = 4");
 }
 
+/* MySQL refuses a reader that asks for what it applied and did not log. MariaDB may just go on. */
+static bool check_relayed(Db *db, GError **error) {
+    gint64 unlogged = 0;
+    return !db->mariadb ||
+           (db_number(db, &unlogged, error,
+                      "SELECT NOT @@log_slave_updates AND LENGTH(@@gtid_slave_pos) > 0") &&
+            (!unlogged || fail(error, ERROR_ITEM,
+                               "the position is of another server, and this one did not log what"
+                               " it replicated" HINT "start it with log_slave_updates")));
+}
+
 static bool aim_at_gtids(Db *db, const Position *from, Request *request, GError **error) {
     if (!from->gtids)
         return fail(error, ERROR_ITEM, "the position is of another server, and has no GTIDs");
+    if (!g_str_equal(from->server, db->identity) && !check_relayed(db, error))
+        return false;
     request->file = "";
     request->offset = FIRST_OFFSET;
     request->gtids = db->mariadb ? NULL : gtids_encode(from->gtids);

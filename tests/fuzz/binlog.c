@@ -58,9 +58,11 @@ static bool take_event(Event *event, void *data, GError **error) {
     if (event->kind == EVENT_ROWS)
         read_rows(&event->rows, steps);
     if (event->kind == EVENT_STATEMENT) {
-        g_autoptr(Statement) statement = statement_read(event->text, event->schema);
+        g_autoptr(Statement) statement =
+            statement_read(event->text, event->schema, event->sql_mode);
         g_assert(g_utf8_validate(statement_verb(statement), -1, NULL));
         g_assert(statement_impact(statement, "blog", "post") <= IMPACT_ROWS);
+        g_assert(statement_treatment(statement, "blog", "post", "title") <= TREATMENT_REPLACED);
     }
     return ++*steps < MOST_STEPS || fail(error, ERROR_ITEM, "enough");
 }

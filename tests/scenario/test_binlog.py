@@ -1,6 +1,7 @@
 """What `frostline watch` meets in a binlog."""
 
 import time
+from contextlib import contextmanager
 
 import pytest
 
@@ -52,23 +53,48 @@ def test_changes_that_log_no_keys_bring_a_resync(farm):
         RENAME TABLE post TO old, new TO post; UPDATE post SET title = 'swapped'""": "RENAME",
         "SET binlog_format = STATEMENT; INSERT INTO note VALUES (7, 2, 'private')": "INSERT",
         "SET binlog_row_image = MINIMAL; UPDATE note SET body = 'least'": "binlog_row_image",
+        "TRUNCATE frostline_bulk_post": "may have been lost",
         "TRUNCATE post": "TRUNCATE",
     }.items():
         log = catch_up(farm, statements)
         assert "full re-sync" in log and reason in log and "private" not in log
 
 
-def test_a_prepared_transaction_is_flagged_when_it_commits(farm):
-    set_up(farm)
-    session, xid = farm.hot.session(), f"'{farm.name}'"
-    session.execute(f"XA START {xid}; UPDATE post SET title = 'xa'; XA END {xid}; XA PREPARE {xid}")
-    try:
-        catch_up(farm)
-    finally:
-        session.execute(f"XA COMMIT {xid}")
-    assert not catch_up(farm)
-    one_phase = f"XA END {xid}; XA COMMIT {xid} ONE PHASE"
-    assert not catch_up(farm, f"XA START {xid}; UPDATE post SET title = 'one'; {one_phase}")
+def test_an_alter_that_changes_shown_values_brings_a_resync(farm):
+    blog.load(farm)
+    farm.hot.execute("""ALTER TABLE author ADD alias VARCHAR(40) DEFAULT 'Other';
+        ALTER TABLE post ADD twice INT AS (id * 2)""")
+    farm.keeps_watch = False
+    farm.set_up(blog.config())
+    catch_up(farm)
+    assert not catch_up(
+        farm,
+        """ALTER TABLE post MODIFY title VARCHAR(99), MODIFY id BIGINT UNSIGNED;
+        ALTER TABLE author DROP visits; CREATE TABLE IF NOT EXISTS note (id INT)""",
+    )
+    for statements in (
+        "ALTER TABLE author RENAME COLUMN name TO former, RENAME COLUMN alias TO name",
+        "ALTER TABLE post MODIFY twice INT AS (id + id + 1)",
+        r"""SET sql_mode = 'NO_BACKSLASH_ESCAPES';
+        ALTER TABLE post COMMENT '\', MODIFY title VARCHAR(4)""",
+    ):
+        assert "may have changed the values" in catch_up(farm, statements)
+
+
+@pytest.mark.only("mariadb")
+def test_a_delete_from_a_system_versioned_table_is_logged_as_an_update(farm):
+    blog.load(farm)
+    farm.hot.execute("""
+        CREATE TABLE kind (id INT PRIMARY KEY) WITH SYSTEM VERSIONING; INSERT kind VALUES (1);
+        ALTER TABLE post ADD kind_id INT, ADD FOREIGN KEY (kind_id) REFERENCES kind (id)
+            ON DELETE CASCADE;
+        UPDATE post SET kind_id = 1 WHERE id = 5;
+        ALTER TABLE post ADD SYSTEM VERSIONING; ALTER TABLE note ADD SYSTEM VERSIONING""")
+    farm.keeps_watch = False
+    farm.set_up(blog.config())
+    catch_up(farm)
+    assert not catch_up(farm, "DELETE FROM post WHERE id = 1; DELETE FROM note WHERE id = 2")
+    assert "a cascade from" in catch_up(farm, "DELETE FROM kind")
 
 
 def test_wait_and_status_know_of_unread_changes_and_a_standby_takes_over(farm):
@@ -122,10 +148,90 @@ def purge(farm):
     return len(farm.hot.rows("SHOW BINARY LOGS")) == 1
 
 
+@contextmanager
+def prepared(farm, statement):
+    """An XA transaction that commits on leaving."""
+    session = farm.hot.session()
+    session.execute(f"XA START 'x'; {statement}; XA END 'x'; XA PREPARE 'x'")
+    yield
+    session.execute("XA COMMIT 'x'")
+
+
+def assert_follows_xa(farm):
+    with prepared(farm, "UPDATE post SET title = 'xa'"):
+        catch_up(farm)
+    with prepared(farm, "SELECT * FROM post"):
+        pass
+    assert not catch_up(farm)
+    one_phase = "XA START 'x'; UPDATE post SET title = 'one'; XA END 'x'; XA COMMIT 'x' ONE PHASE"
+    assert not catch_up(farm, one_phase)
+
+
+def assert_follows_a_purge(farm):
+    """The log takes a prepared transaction's rows with it, and the re-sync cannot see them yet."""
+    farm.hot.execute("DELETE FROM post WHERE id = 1; UPDATE post SET title = 'purged'")
+    with prepared(farm, "UPDATE post SET title = 'in doubt'"):
+        eventually(lambda: purge(farm))
+        assert "cannot be followed" in catch_up(farm)
+    assert "XA transaction" in catch_up(farm)
+
+
+def assert_follows_a_failover(farm, flavor):
+    farm.hot.execute("TRUNCATE note")
+    catch_up(farm)
+    farm.hot.execute("UPDATE post SET title = 'after the failover'")
+    fail_over(farm)
+    assert not catch_up(farm), "it was to go on from its GTIDs, past the TRUNCATE"
+    if flavor == "mariadb":
+        fail_over(farm)
+        assert "did not log what it replicated" in catch_up(
+            farm,
+            """SET GLOBAL gtid_slave_pos = '7-7-7';
+            SET sql_log_bin = 0; UPDATE post SET title = 'replicated'""",
+        )
+
+
+def assert_sees_past_a_hidden_key(farm):
+    catch_up(
+        farm,
+        """SET GLOBAL show_gipk_in_create_table_and_information_schema = OFF;
+        SET sql_generate_invisible_primary_key = ON; DROP TABLE note;
+        CREATE TABLE note (id INT, post_id INT, body MEDIUMTEXT, INDEX (post_id))""",
+    )
+    assert not catch_up(farm, "INSERT INTO note VALUES (2, 3, 'third')")
+
+
+def assert_names_settings(farm, flavor):
+    def refusal(statements):
+        farm.hot.execute(statements)
+        return farm.run("check", expect=1, account="root").stderr
+
+    assert "REPLICATION SLAVE" in farm.run("check").stdout
+    # The replica is of the server itself, and never connects.
+    port = farm.hot.server.port
+    assert "log_slave_updates" in refusal(
+        f"CHANGE MASTER TO MASTER_HOST = '127.0.0.1', MASTER_PORT = {port}; START SLAVE SQL_THREAD"
+        if flavor == "mariadb"
+        else f"CHANGE REPLICATION SOURCE TO SOURCE_HOST = '127.0.0.1', SOURCE_PORT = {port}"
+    )
+    assert (
+        "`unlogged` is left out"
+        in refusal("""
+        CREATE DATABASE unlogged; CREATE TABLE unlogged.person (id INT PRIMARY KEY);
+        SET foreign_key_checks = 0;
+        ALTER TABLE author ADD FOREIGN KEY (id) REFERENCES unlogged.person (id) ON DELETE CASCADE""")
+    )
+    both = refusal("SET GLOBAL binlog_format = MIXED, GLOBAL binlog_row_image = MINIMAL")
+    assert "binlog_format = ROW" in both and "binlog_row_image = FULL" in both
+
+
 @pytest.mark.private(
-    "hot", options=f"{SMALL} --loose-gtid-mode=ON --loose-enforce-gtid-consistency"
+    "hot",
+    options=f"{SMALL} --loose-gtid-mode=ON --loose-enforce-gtid-consistency"
+    " --log-slave-updates=OFF --loose-replica-preserve-commit-order=OFF"
+    " --binlog-ignore-db=unlogged",
 )
-def test_what_only_the_servers_settings_can_bring_about(farm, flavor):
+def test_what_takes_a_server_of_its_own(farm, flavor):
     set_up(farm)
     for checksum in ("NONE", "CRC32"):
         change = f"UPDATE post SET title = '{checksum}'"
@@ -135,23 +241,15 @@ def test_what_only_the_servers_settings_can_bring_about(farm, flavor):
     farm.hot.execute(f"SET GLOBAL {setting} = 1")
     assert not catch_up(farm, "UPDATE note SET body = REPEAT('long', 100000)")
 
-    farm.hot.execute("TRUNCATE note")
-    catch_up(farm)
-    farm.hot.execute("UPDATE post SET title = 'after the failover'")
-    fail_over(farm)
-    assert not catch_up(farm), "it was to go on from its GTIDs, past the TRUNCATE"
-
-    farm.hot.execute("DELETE FROM post WHERE id = 1; UPDATE post SET title = 'purged'")
-    eventually(lambda: purge(farm))
-    assert "cannot be followed" in catch_up(farm)
+    assert_follows_xa(farm)
+    assert_follows_a_failover(farm, flavor)
+    assert_follows_a_purge(farm)
+    if flavor == "mysql":
+        assert_sees_past_a_hidden_key(farm)
 
     farm.start("watch").wait_for_log("leads")
     farm.start("work")
     farm.run("wait")
     hold_commits(farm, flavor)
     nesting.follow(farm, "UPDATE post SET title = 'logged before it shows'")
-
-    assert "REPLICATION SLAVE" in farm.run("check").stdout
-    farm.hot.execute("SET GLOBAL binlog_format = MIXED, GLOBAL binlog_row_image = MINIMAL")
-    refusal = farm.run("check", expect=1).stderr
-    assert "binlog_format = ROW" in refusal and "binlog_row_image = FULL" in refusal
+    assert_names_settings(farm, flavor)
