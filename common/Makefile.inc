@@ -92,3 +92,5 @@ libcore_a_SOURCES += \
 	common/service.h \
 	common/stamp.c \
 	common/stamp.h
+
+include common/brakes/Makefile.inc

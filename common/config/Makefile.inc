@@ -3,6 +3,7 @@ libcore_a_SOURCES += \
 	common/config/config.c common/config/config.h \
 	common/config/document.c common/config/document.h \
 	common/config/file.c common/config/file.h \
+	common/config/hours.c \
 	common/config/nearest.c \
 	common/config/range.c common/config/range.h \
 	common/config/reference.c \

@@ -64,6 +64,11 @@ void config_free(Config *config) {
     g_free(config->path);
     g_free(config->name);
     url_free(config->source);
+    url_free(config->read_from);
+    g_clear_pointer(&config->brakes.replicas, g_ptr_array_unref);
+    g_clear_pointer(&config->brakes.hours, g_array_unref);
+    g_free(config->brakes.zone);
+    g_free(config->brakes.condition.text);
     url_free(config->broker);
     g_free(config->queue);
     g_free(config->serve.listen.text);
@@ -84,6 +89,8 @@ static bool read_source(Walk *walk, const SourceView *view, Config *config) {
         (Substitution){.config_path = walk->path, .source = view->name, .vars = view->vars};
     if (!walk_section(walk, IN_FILE, "the config", view->root.line, &view->root, config))
         return false;
+    if (!config->brakes.max_lag)
+        config->brakes.max_lag = 5 * G_TIME_SPAN_SECOND;
     if (!config->queue)
         config->queue =
             g_strconcat("frostline.", view->name ? view->name : config->source->path, NULL);

@@ -134,17 +134,38 @@ typedef struct {
     GTimeSpan every; /* between looks at the farm */
 } ServeConfig;
 
+/* Minutes since midnight. It ends before `to`, and crosses midnight if that is the smaller. */
+typedef struct {
+    int from;
+    int to;
+} DaySpan;
+
+/* The minutes from `minute` of the day until the next of the DaySpans; 0 within one. */
+int hours_wait(const GArray *spans, int minute);
+
+/* `throttle`, but for its rate. What is left out is 0 or NULL, except `max_lag`. */
+typedef struct {
+    GPtrArray *replicas; /* of Url */
+    GTimeSpan max_lag;
+    gint64 threads_running;
+    GArray *hours; /* of DaySpan */
+    char *zone;
+    Located condition; /* `while` */
+} BrakeConfig;
+
 /* The file as one source sees it. */
 typedef struct {
     char *path;
     char *name; /* under `sources`; NULL for a plain `source` */
     int line;   /* of that name */
     Url *source;
-    Url *broker; /* amqp; NULL if left out */
-    char *queue; /* left out, "frostline." and the source's name or else its database */
+    Url *read_from; /* a replica; NULL if left out */
+    Url *broker;    /* amqp; NULL if left out */
+    char *queue;    /* left out, "frostline." and the source's name or else its database */
     GTimeSpan poll;
     GTimeSpan lease;
-    gint64 rate;         /* throttle.rate; 0 if left out */
+    gint64 rate; /* throttle.rate; 0 if left out */
+    BrakeConfig brakes;
     gint64 batch;        /* roots in one batch, at most */
     gint64 max_tree;     /* bytes; a larger tree is parked */
     GPtrArray *entities; /* of EntityConfig, in file order; at least one */

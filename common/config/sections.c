@@ -11,7 +11,13 @@ enum {
 };
 
 static bool read_throttle(Walk *walk, const Given *given, void *config) {
-    return walk_section(walk, IN_THROTTLE, "`throttle`", given->line, given->value, config);
+    const BrakeConfig *brakes = &((Config *)config)->brakes;
+    if (!walk_section(walk, IN_THROTTLE, "`throttle`", given->line, given->value, config))
+        return false;
+    return !brakes->hours == !brakes->zone ||
+           WALK_FAIL(walk, given->line,
+                     "`hours` and `zone` go together" HINT
+                     "give both, such as `hours: 22:00-06:00` and `zone: Europe/Berlin`");
 }
 
 /* The table's default for it is a text, which stands for an empty map. */

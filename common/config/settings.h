@@ -60,6 +60,9 @@ extern const SettingType setting_url, setting_store, setting_duration, setting_s
 /* In search_values.c. */
 extern const SettingType setting_nodes, setting_key, setting_zone, setting_json, setting_formulas;
 
+/* In hours.c. */
+extern const SettingType setting_hours;
+
 /* In sections.c. */
 extern const SettingType setting_throttle, setting_entities, setting_relations, setting_search,
     setting_archive, setting_serve;

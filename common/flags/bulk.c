@@ -123,6 +123,16 @@ bool bulk_holds_backfill(Db *db, const char *entity, bool *holds, GError **error
     return ok;
 }
 
+bool bulk_is_due(Db *db, const char *entity, bool *due, GError **error) {
+    gint64 any = 0;
+    bool ok = db_number(db, &any, error,
+                        "SELECT 1 FROM " BULK_TABLE " WHERE lane IN (%d, %d) AND due <= " SQL_NOW
+                        " LIMIT 1",
+                        entity, LANE_BULK, LANE_REBUILD);
+    *due = any != 0;
+    return ok;
+}
+
 bool bulk_weigh(Db *db, const char *entity, Lane lane, gint64 *weight, GError **error) {
     return db_number(db, weight, error,
                      "SELECT SUM(GREATEST(weight, 1)) FROM " BULK_TABLE " WHERE lane = %d", entity,

@@ -11,7 +11,7 @@
 typedef enum {
     LANE_URGENT,  /* live changes that one batch could not finish */
     LANE_REPEAT,  /* second looks, after any late request has landed */
-    LANE_BULK,    /* backfills and the like; the throttle slows this lane and the next */
+    LANE_BULK,    /* backfills and the like; the brakes hold this lane and the next */
     LANE_REBUILD, /* for the successor of the index alone */
 } Lane;
 
@@ -49,6 +49,9 @@ bool bulk_holds_older(Db *db, const char *entity, gint64 time, bool *holds, GErr
 
 /* Whether a walk over every root is under way for the serving index. */
 bool bulk_holds_backfill(Db *db, const char *entity, bool *holds, GError **error);
+
+/* Whether a page that the brakes could hold, claimed or not, is due. */
+bool bulk_is_due(Db *db, const char *entity, bool *due, GError **error);
 
 /* About how many roots a lane has left. It is 0 only if the lane is empty. */
 bool bulk_weigh(Db *db, const char *entity, Lane lane, gint64 *weight, GError **error);
