@@ -20,11 +20,18 @@ enum {
     g_string_vprintf(sql, format, arguments);                                                      \
     va_end(arguments)
 
+static GHashTable *every_db;
+G_LOCK_DEFINE_STATIC(every_db);
+
 Db *db_new(const Url *url, DbRole role, GTimeSpan lease) {
     Db *db = g_new0(Db, 1);
     db->url = url;
     db->role = role;
     db->lease = lease;
+    G_LOCK(every_db);
+    every_db = every_db ? every_db : g_hash_table_new(NULL, NULL);
+    g_hash_table_insert(every_db, db, g_thread_self());
+    G_UNLOCK(every_db);
     return db;
 }
 
@@ -33,7 +40,22 @@ void db_close(Db *db) {
     db->failed = db->in_transaction;
 }
 
+static void close_if_own(void *db, void *thread, void *own) {
+    if (thread == own)
+        db_close(db);
+}
+
+void db_close_all(void) {
+    G_LOCK(every_db);
+    if (every_db)
+        g_hash_table_foreach(every_db, close_if_own, g_thread_self());
+    G_UNLOCK(every_db);
+}
+
 void db_free(Db *db) {
+    G_LOCK(every_db);
+    g_hash_table_remove(every_db, db);
+    G_UNLOCK(every_db);
     db_close(db);
     g_free(db->identity);
     g_free(db);

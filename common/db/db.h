@@ -53,6 +53,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Db, db_free)
 bool db_connect(Db *db, GError **error);
 void db_close(Db *db);
 
+/* Closes each connection that this thread has made, whoever holds it. */
+void db_close_all(void);
+
 /* Swaps the server's time zone for its present offset, in which no hour comes twice, so that a
  * TIMESTAMP can serve as a key while NOW() keeps its meaning. */
 bool db_pin_zone(Db *db, GError **error);
