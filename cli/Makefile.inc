@@ -23,6 +23,7 @@ frostline_SOURCES = \
 	cli/plan.c \
 	cli/printing.c \
 	cli/printing.h \
+	cli/reconcile.c \
 	cli/reindex.c \
 	cli/restore.c \
 	cli/retry.c \

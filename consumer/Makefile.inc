@@ -20,6 +20,8 @@ libcore_a_SOURCES += \
 	consumer/archive/mysql/store.h \
 	consumer/archive/mysql/tables.c \
 	consumer/archive/mysql/write.c \
+	consumer/archive/reconcile.c \
+	consumer/archive/reconcile.h \
 	consumer/archive/refusals.c \
 	consumer/archive/refusals.h \
 	consumer/archive/renames.c \

@@ -82,7 +82,8 @@ bool read_archived(Cold *cold, const Moves *moves, View view, const Keys *keys, 
 
 /* The reason for refusing a tree whose key has another's copy. */
 #define KEY_REUSED                                                                                 \
-    "the cold store holds a different row with this key" HINT "the key was used twice; give the"   \
-    " hot row a new one"
+    "the cold store holds a different row with this key" HINT                                      \
+    "if the source was restored from a backup, run `frostline reconcile`; if the key was used "    \
+    "twice, give the hot row a new one"
 
 #endif
