@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "common/brakes/replica.h"
 #include "common/db/script.h"
 #include "common/flags/moves.h"
 #include "common/flags/parked.h"
@@ -94,6 +95,24 @@ static void grant_cold(const Account *account, const GPtrArray *entities) {
     }
 }
 
+static void grant_brakes(const Db *db, const Account *account, const Config *config,
+                         const GPtrArray *entities) {
+    if (config->brakes.condition.text)
+        printf("-- On %s, also SELECT on whatever `while` reads\n", config->source->display);
+    g_autoptr(GPtrArray) replicas = replicas_of(config);
+    FOR_EACH (Url, url, replicas) {
+        printf("-- On %s\n", url->display);
+        g_hash_table_remove_all(account->printed);
+        grant(account, replica_privilege(db), "*.*");
+        grant_on(account, "SELECT", url->path, "frostline_state");
+        if (url != config->read_from)
+            continue;
+        FOR_EACH (Entity, entity, entities)
+            FOR_EACH (Table, table, entity->tables)
+                grant_on(account, "SELECT", url->path, table->name);
+    }
+}
+
 bool print_accounts(Db *db, const Config *config, const GPtrArray *entities, GError **error) {
     for (int sets_up = 1; sets_up >= 0; sets_up--) {
         puts(sets_up
@@ -109,6 +128,8 @@ bool print_accounts(Db *db, const Config *config, const GPtrArray *entities, GEr
         if (!grant_source(db, &account, config, entities, error))
             return false;
         grant_cold(&account, entities);
+        if (!sets_up)
+            grant_brakes(db, &account, config, entities);
     }
     return true;
 }

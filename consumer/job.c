@@ -1,5 +1,6 @@
 #include "consumer/job.h"
 
+#include "common/flags/bulk.h"
 #include "consumer/archive/archive.h"
 #include "consumer/sync/sync.h"
 
@@ -17,6 +18,12 @@ void source_clear(Source *source) {
 
 const JobType *job_type(JobKind kind) {
     return kind == JOB_SYNC ? &sync_job : &archive_job;
+}
+
+bool job_has_bulk(Db *db, const char *entity, JobKind kind, const Step *step, bool *has,
+                  GError **error) {
+    return kind == JOB_SYNC ? bulk_is_due(db, entity, has, error)
+                            : archive_is_due(db, entity, step, has, error);
 }
 
 bool job_parse(const char *word, JobKind *kind, GError **error) {

@@ -19,9 +19,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Source, source_clear)
 /* One batch. */
 typedef struct {
     const State *state;
-    guint size;                        /* roots to take, at most */
-    bool throttled;                    /* take no bulk work */
-    bool draining;                     /* start no periodic work */
+    guint size;         /* roots to take, at most */
+    bool throttled;     /* take no bulk work */
+    GTimeSpan held_for; /* if bulk work waits on a brake, until it is worth asking again */
+    bool draining;      /* start no periodic work */
     void (*call_for_help)(void *data); /* once a claim shows that there is more */
     void *data;
 
@@ -65,6 +66,10 @@ typedef struct {
 } JobType;
 
 const JobType *job_type(JobKind kind);
+
+/* Whether the step might find bulk work. Only then are the brakes asked. */
+bool job_has_bulk(Db *db, const char *entity, JobKind kind, const Step *step, bool *has,
+                  GError **error);
 
 /* The job named by "sync" or "archive". */
 bool job_parse(const char *word, JobKind *kind, GError **error);

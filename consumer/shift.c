@@ -17,6 +17,7 @@ Shift *shift_new(const Farm *farm, const Source *source, Wake *wake, const Entit
                      .wake = wake,
                      .config = config,
                      .kind = kind,
+                     .brakes = brakes_new(farm->config, job_name(kind), config->root.name),
                      .size = (guint)MIN(FIRST_SIZE, farm->config->batch)};
     return shift;
 }
@@ -25,6 +26,7 @@ void shift_free(void *data) {
     Shift *shift = data;
     presence_end(&shift->presence, shift->source->claim, shift->config->root.name, shift->kind);
     g_clear_pointer(&shift->open, job_close);
+    brakes_free(shift->brakes);
     g_clear_error(&shift->problem);
     g_free(shift);
 }
@@ -153,8 +155,8 @@ static bool wait_for_work(Shift *shift, const State *state, const Step *step, GE
     if (pause <= 0 || !shift->drained) /* held by another worker, who may die */
         pause =
             MIN(backoff_after(MAX(shift->waits, 1)), G_TIME_SPAN_SECOND / (farm->drain ? 10 : 1));
-    if (step->throttled && !shift->drained) {
-        pause = state->throttled_until - state->now;
+    if (step->held_for && !shift->drained) {
+        pause = step->held_for;
         note_progress(shift);
     }
     come_back(shift, MIN(pause, farm->config->poll));
@@ -167,16 +169,34 @@ static bool wait_for_work(Shift *shift, const State *state, const Step *step, GE
     return true;
 }
 
+/* Trouble with the brakes holds bulk work, but not live changes. */
+static bool ask_brakes(Shift *shift, Step *step, GError **trouble, GError **error) {
+    Db *db = shift->source->reader;
+    bool has_bulk = false;
+    if (!job_has_bulk(db, entity_name(shift), shift->kind, step, &has_bulk, error))
+        return false;
+    guint roots = step_bulk_size(step, shift->open->entity->file);
+    GTimeSpan pause = 0;
+    bool asked = has_bulk && brakes_admit(shift->brakes, db, step->state, roots, &pause, trouble);
+    step->held_for = asked ? pause : 0;
+    step->throttled = !asked || pause > 0;
+    return true;
+}
+
 static bool run_step(Shift *shift, Step *step, GError **error) {
     const Farm *farm = shift->farm;
     Totals *totals = &farm->totals[shift->kind];
-    bool ok = shift->open->type->step(shift->open->job, step, error);
+    g_autoptr(GError) trouble = NULL;
+    bool ok = ask_brakes(shift, step, &trouble, error) &&
+              shift->open->type->step(shift->open->job, step, error);
+    if (!step->trouble)
+        step->trouble = g_steal_pointer(&trouble);
     guint done = ok ? step->done : 0;
     totals->done += done;
     shift->presence.roots += done;
     shift->presence.rows += ok ? step->rows : 0;
     totals->reserved -= farm->limit ? step->size - done : 0;
-    return ok && state_charge(shift->source->reader, farm->config, step->bulk, error);
+    return ok && brakes_settle(shift->brakes, shift->source->reader, step->bulk, error);
 }
 
 static bool work(Shift *shift, const State *state, Step *step, GError **error) {
@@ -219,7 +239,6 @@ bool shift_turn(Shift *shift, GError **error) {
     shift->drained = shift->resting = false;
     if (state_read(shift->source->claim, entity_name(shift), &state, &cause) &&
         state_check(&state, config, &cause)) {
-        step.throttled = config->rate && state.throttled_until > state.now;
         shift->drained = state.paused[shift->kind];
         if (shift->drained)
             come_back(shift, config->poll);

@@ -2,6 +2,7 @@
 #ifndef FROSTLINE_SHIFT_H
 #define FROSTLINE_SHIFT_H
 
+#include "common/brakes/brakes.h"
 #include "consumer/census.h"
 #include "consumer/farm.h"
 #include "consumer/wake.h"
@@ -13,6 +14,7 @@ typedef struct {
     const EntityConfig *config;
     JobKind kind;
 
+    Brakes *brakes;
     OpenJob *open;
     guint size;
     guint failures;  /* in a row */

@@ -337,14 +337,3 @@ bool state_next_version(Db *db, gint64 floor, gint64 *version, GError **error) {
            fail(error, ERROR_REFUSED,
                 "frostline_state has lost its rows" HINT "run `frostline setup`");
 }
-
-bool state_charge(Db *db, const Config *config, guint roots, GError **error) {
-    if (!config->rate || !roots)
-        return true;
-    /* The charge comes after the work, which may have used up part of it already. */
-    gint64 cost = roots * G_TIME_SPAN_SECOND / config->rate;
-    g_autofree char *assignment = g_strdup_printf("number = GREATEST(number, " SQL_NOW
-                                                  " - %" G_GINT64_FORMAT ") + %" G_GINT64_FORMAT,
-                                                  MIN(cost, G_TIME_SPAN_SECOND), cost);
-    return update(db, "", "throttle", assignment, error);
-}

@@ -121,7 +121,4 @@ bool state_set_scan(Db *db, const char *entity, ScanKind kind, const char *curso
 /* A version above `floor` and every earlier one, committed at once. */
 bool state_next_version(Db *db, gint64 floor, gint64 *version, GError **error);
 
-/* Charges bulk work to the farm's rate. */
-bool state_charge(Db *db, const Config *config, guint roots, GError **error);
-
 #endif

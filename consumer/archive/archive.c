@@ -33,6 +33,15 @@ static void close_job(void *job) {
     mover_close(job);
 }
 
+bool archive_is_due(Db *db, const char *entity, const Step *step, bool *has, GError **error) {
+    Outlook flags = {false, G_MAXINT64};
+    *has = scan_is_due(step, SCAN_HOT) || scan_is_due(step, SCAN_COLD);
+    if (!*has && !moves_outlook(db, entity, &flags, error))
+        return false;
+    *has = *has || flags.next_due <= step->state->now;
+    return true;
+}
+
 /* A page of the scan goes with each batch, so the scan runs ahead without holding the moves up. */
 static bool take_step(void *job, Step *step, GError **error) {
     return step->throttled || (scan_step(job, step, error) && mover_step(job, step, error));

@@ -6,6 +6,9 @@
 
 extern const JobType archive_job;
 
+/* Whether a scan or a flag is due. */
+bool archive_is_due(Db *db, const char *entity, const Step *step, bool *has, GError **error);
+
 /* Clears every flag of the entity with its provisional copy, and moves nothing. */
 bool archive_release(const Config *file, const EntityConfig *config, GError **error);
 

@@ -179,7 +179,7 @@ static void count_moved(const Entity *entity, const Batch *batch, Step *step) {
         step->set_aside = step->set_aside || batch->locked[i];
         step->advanced = step->advanced || !batch->locked[i];
     }
-    step->bulk = step->done;
+    step->bulk = batch->keys->count; /* expired trees count too, though they have no root */
     step->bytes = batch->forest->bytes;
 }
 

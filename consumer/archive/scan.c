@@ -1,5 +1,7 @@
 #include "consumer/archive/scan.h"
 
+#include "common/brakes/replica.h"
+#include "common/rows/lookup.h"
 #include "common/rows/walk.h"
 #include "consumer/archive/erase.h"
 
@@ -8,21 +10,59 @@ enum {
     COLD_PAGE = 2000,
 };
 
-static bool find_cold(const Mover *mover, Walk *walk, Keys *keys, GError **error) {
-    Db *db = mover->source->reader;
-    g_autofree char *unflagged = moves_unflagged_sql(mover->moves);
-    g_autoptr(GString) test = archive_condition(mover->entity);
-    sql_and(test, unflagged);
-    walk->test = test->str;
+/* If the condition fails on some row, the page is picked by `lesser`, which may be NULL. The mover
+ * tests each root, and parks that one. */
+static bool pick_page(Db *db, Walk *walk, const char *test, const char *lesser, Keys *keys,
+                      GError **error) {
     g_autoptr(GError) cause = NULL;
+    walk->test = test;
     bool ok = walk_page(db, walk, HOT_PAGE, keys, &cause);
-    /* If the condition fails on some row, flag the page. The mover tests each, and parks that one.
-     */
-    walk->test = unflagged;
+    walk->test = lesser;
     ok = ok || (error_is(cause, ERROR_ITEM) ? walk_page(db, walk, HOT_PAGE, keys, error)
                                             : fail_with(error, &cause));
     walk->test = NULL;
     return ok;
+}
+
+/* The brakes have just found the replica to be a fresh copy of the source. NULL on error. */
+static Keys *ask_replica(const Mover *mover, Walk *walk, GError **error) {
+    const Entity *entity = mover->entity;
+    g_autoptr(Db) replica = brief_db_new(entity->file->read_from);
+    replica->timeout = 5 * G_TIME_SPAN_SECOND; /* live changes wait meanwhile */
+    replica->claim = mover->source->claim;
+    g_autoptr(GString) test = archive_condition(entity);
+    g_autoptr(Keys) keys = keys_new(entity->root->link->len);
+    if (entity_prepare(replica, entity, error) &&
+        pick_page(replica, walk, test->str, NULL, keys, error))
+        return g_steal_pointer(&keys);
+    fail_within(error, "scanning the source in place of `read_from`");
+    return NULL;
+}
+
+/* The replica cannot know of a move or a restore that has just happened, and a second flag would
+ * end a restored tree's hold. */
+static bool confirm_unflagged(const Mover *mover, const Keys *candidates, const char *unflagged,
+                              Keys *keys, GError **error) {
+    const Node *root = mover->entity->root;
+    g_autofree bool *found = g_new0(bool, candidates->count);
+    if (!lookup_exists(mover->source->reader, &(Lookup){root->table, root->link, NULL, unflagged},
+                       candidates, found, error))
+        return false;
+    for (guint i = 0; i < candidates->count; i++)
+        if (found[i])
+            keys_add(keys, keys_at(candidates, i));
+    return true;
+}
+
+static bool find_cold(const Mover *mover, Step *step, Walk *walk, Keys *keys, GError **error) {
+    g_autofree char *unflagged = moves_unflagged_sql(mover->moves);
+    g_autoptr(Keys) candidates =
+        mover->entity->file->read_from ? ask_replica(mover, walk, &step->trouble) : NULL;
+    if (candidates)
+        return confirm_unflagged(mover, candidates, unflagged, keys, error);
+    g_autoptr(GString) test = archive_condition(mover->entity);
+    sql_and(test, unflagged);
+    return pick_page(mover->source->reader, walk, test->str, unflagged, keys, error);
 }
 
 /* It comes after the inserts, so `teardown` either waits for the flags or has stopped us. */
@@ -32,22 +72,22 @@ static bool confirm_state(const Mover *mover, GError **error) {
            state_check(&state, mover->entity->file, error);
 }
 
-static bool flag_page(const Mover *mover, bool *taken, GError **error) {
+static bool flag_page(const Mover *mover, Step *step, bool *taken, GError **error) {
     const Entity *entity = mover->entity;
     Db *db = mover->source->claim;
     g_auto(Walk) walk = {.table = entity->root->table, .output = entity->root->link};
     if (!state_take_scan(db, entity->name, SCAN_HOT, taken, &walk.cursor, error))
         return false;
     g_autoptr(Keys) keys = keys_new(entity->root->link->len);
-    return !*taken || (find_cold(mover, &walk, keys, error) &&
+    return !*taken || (find_cold(mover, step, &walk, keys, error) &&
                        moves_add(db, mover->moves, keys, error) && confirm_state(mover, error) &&
                        state_set_scan(db, entity->name, SCAN_HOT, walk.cursor,
                                       entity->config->archive->every, error));
 }
 
-static bool scan_hot(const Mover *mover, bool *taken, GError **error) {
+static bool scan_hot(const Mover *mover, Step *step, bool *taken, GError **error) {
     Db *db = mover->source->claim;
-    return db_begin(db, error) && db_end(db, flag_page(mover, taken, error), error);
+    return db_begin(db, error) && db_end(db, flag_page(mover, step, taken, error), error);
 }
 
 /* The page is worked outside the scan's lock, as that takes transactions of its own. Two workers
@@ -70,15 +110,15 @@ static bool scan_cold(const Mover *mover, bool *taken, GError **error) {
            state_set_scan(db, entity->name, SCAN_COLD, listing.cursor, pause, error);
 }
 
+bool scan_is_due(const Step *step, ScanKind kind) {
+    const Scan *scan = &step->state->scans[kind];
+    return scan->running || (!step->draining && scan->due <= step->state->now);
+}
+
 bool scan_step(const Mover *mover, Step *step, GError **error) {
-    const State *state = step->state;
-    for (ScanKind kind = 0; kind < SCAN_KINDS; kind++) {
-        const Scan *scan = &state->scans[kind];
-        bool taken = false;
-        if ((scan->running || (!step->draining && scan->due <= state->now)) &&
-            !(kind == SCAN_HOT ? scan_hot : scan_cold)(mover, &taken, error))
-            return false;
-        step->advanced = step->advanced || taken;
-    }
-    return true;
+    bool hot = false, cold = false;
+    bool ok = (!scan_is_due(step, SCAN_HOT) || scan_hot(mover, step, &hot, error)) &&
+              (!scan_is_due(step, SCAN_COLD) || scan_cold(mover, &cold, error));
+    step->advanced = step->advanced || hot || cold;
+    return ok;
 }

@@ -5,6 +5,8 @@
 
 #include "consumer/archive/mover.h"
 
+bool scan_is_due(const Step *step, ScanKind kind);
+
 /* Takes one page of each scan that is due. */
 bool scan_step(const Mover *mover, Step *step, GError **error);
 

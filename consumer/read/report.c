@@ -11,9 +11,17 @@ void report_clear(Report *report) {
     *report = (Report){0};
 }
 
+static bool find_braked(Db *db, const char *entity, Report *report, GError **error) {
+    const State *state = &report->state;
+    report->braked = false;
+    return state->brake.kind == BRAKE_NONE || state->paused[report->kind] ||
+           job_has_bulk(db, entity, report->kind, &(Step){.state = state}, &report->braked, error);
+}
+
 bool report_count(Db *db, const Entity *entity, Report *report, GError **error) {
     report->problem = g_strdup(report->state.problem[report->kind]);
-    if (!job_type(report->kind)->tally(db, entity->name, &report->tally, error))
+    if (!find_braked(db, entity->name, report, error) ||
+        !job_type(report->kind)->tally(db, entity->name, &report->tally, error))
         return false;
     if (report->kind != JOB_SYNC)
         return true;
@@ -47,6 +55,8 @@ const char *report_word(const Report *report) {
         return "held";
     if (report->state.paused[report->kind])
         return "paused";
+    if (report->braked)
+        return "braked";
     return report->tally.backlog ? "behind" : "current";
 }
 
@@ -69,6 +79,10 @@ json_t *report_json(const Report *report) {
         "{sb sI sf sI so}", "paused", state->paused[report->kind], "backlog",
         (json_int_t)report->tally.backlog, "lag", (double)report->tally.lag / G_TIME_SPAN_SECOND,
         "parked", (json_int_t)report->tally.parked, "problem", json_text(report->problem));
+    json_object_set_new(job, "brake",
+                        report->braked ? json_pack("{ss so}", "kind", brake_name(state->brake.kind),
+                                                   "text", json_text(state->brake.text))
+                                       : json_null());
     if (report->kind == JOB_SYNC)
         json_object_update_new(
             job,

@@ -9,6 +9,7 @@ typedef struct {
     JobKind kind;
     State state;
     Tally tally;
+    bool braked;    /* the job has bulk work, and the state has a brake */
     char *problem;  /* what would hold a worker now, or else what last did */
     char *hot_keys; /* these two are of sync only */
     gint64 rebuild_left;
@@ -24,7 +25,7 @@ bool report_make(Db *db, const Config *file, const EntityConfig *config, JobKind
 /* Only counts, and asks only the source. The report has its `kind` and `state`. */
 bool report_count(Db *db, const Entity *entity, Report *report, GError **error);
 
-/* "held", "paused", "behind" or "current". */
+/* "held", "paused", "braked", "behind" or "current". */
 const char *report_word(const Report *report);
 
 /* The job's object in `status --json`, and its `hot_keys`. */
