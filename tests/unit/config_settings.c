@@ -39,6 +39,20 @@ START_TEST(top_level_settings) {
 }
 END_TEST
 
+START_TEST(hours_may_cross_midnight) {
+    g_autoptr(Config) config =
+        parsed(MINIMAL "throttle: {hours: [22:30-6:00, 12:00 - 13:00], zone: UTC}");
+    static const int waits[][2] = {{0, 0},     {359, 0},  {360, 360}, {719, 1}, {720, 0},
+                                   {780, 570}, {1349, 1}, {1350, 0},  {1439, 0}};
+    for (size_t i = 0; i < G_N_ELEMENTS(waits); i++)
+        ck_assert_int_eq(hours_wait(config->brakes.hours, waits[i][0]), waits[i][1]);
+    g_autoptr(Config) day = parsed(MINIMAL "throttle: {hours: 00:00-24:00, zone: UTC}");
+    ck_assert_int_eq(hours_wait(day->brakes.hours, 1439), 0);
+    g_autoptr(Config) morning = parsed(MINIMAL "throttle: {hours: 01:00-02:00, zone: UTC}");
+    ck_assert_int_eq(hours_wait(morning->brakes.hours, 23 * 60), 120);
+}
+END_TEST
+
 START_TEST(relations_keep_their_order_and_lines) {
     g_autoptr(Config) config = parsed(
         SEARCHED "    belongs_to:\n"
@@ -96,6 +110,12 @@ static const Refusal refusals[] = {
     {MINIMAL "batch: 1,000", 3, "whole number"},
     {MINIMAL "max_tree: 100", 3, "KB, MB or GB"},
     {MINIMAL "throttle: 5000", 3, "`throttle` must be a map"},
+    {MINIMAL "throttle: {hours: 22:00-06:00}", 3, "`hours` and `zone` go together"},
+    {MINIMAL "throttle: {hours: 22-6, zone: UTC}", 3, "such as 22:00-06:00"},
+    {MINIMAL "throttle: {hours: 22:00-24:01, zone: UTC}", 3, "such as 22:00-06:00"},
+    {MINIMAL "throttle: {hours: 06:00-06:00, zone: UTC}", 3, "two different times"},
+    {MINIMAL "throttle: {hours: [], zone: UTC}", 3, "at least one span"},
+    {MINIMAL "throttle: {replicas: ['mysql://db2']}", 3, "must name one database"},
     {MINIMAL "queue: amq.x", 3, "does not begin with amq."},
     {MINIMAL "broker: mqtt://mq", 3, "`broker`: the URL must begin with amqp://"},
     {ENTITY "    search: {url: 'http://es', capture: log}", 4, "binlog, app, column"},
@@ -167,6 +187,7 @@ END_TEST
 SUITE(config_settings) {
     tcase_add_test(tests, defaults);
     tcase_add_test(tests, top_level_settings);
+    tcase_add_test(tests, hours_may_cross_midnight);
     tcase_add_test(tests, relations_keep_their_order_and_lines);
     ADD_TABLE_TEST(tests, wrong_settings_are_refused, refusals);
     tcase_add_test(tests, an_unknown_entity_lists_the_others);
