@@ -48,5 +48,7 @@ libcore_a_SOURCES += \
 	producer/triggers/plan.h \
 	producer/triggers/remade.c \
 	producer/triggers/remade.h \
+	producer/triggers/standing.c \
+	producer/triggers/standing.h \
 	producer/watch.c \
 	producer/watch.h

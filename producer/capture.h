@@ -34,7 +34,7 @@ typedef struct {
     /* Refuses unless what `setup` made is in place. */
     bool (*confirm)(Db *db, const Entity *entity, GError **error);
 
-    /* A worker's part, after `confirm`: makes up for a gap that has closed since the last call. */
+    /* A worker's `confirm`, which also makes up for a gap that has closed since the last call. */
     bool (*mend)(Db *db, const Entity *entity, GError **error);
 
     /* The rest is for modes in which a change gets its flag only after its commit. */

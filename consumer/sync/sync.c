@@ -16,20 +16,29 @@ typedef struct {
     Heat *heat;
     char *shape;
     gint64 confirmed_at;
-    gint64 mended_after; /* which `confirmed_at` */
+    bool mended; /* since the job was opened */
     bool pages_first;
     Keys *unsettled; /* sent under a claim that did not commit */
 } Sync;
 
-static bool confirm(Sync *sync, GError **error) {
+static bool confirm_capture(const Sync *sync, bool mends, GError **error) {
+    const CaptureType *capture = sync->capture;
+    const Indexer *indexer = &sync->indexer;
+    if (mends && capture->mend)
+        return capture->mend(indexer->source->claim, indexer->entity, error);
+    return !capture->confirm || capture->confirm(indexer->source->reader, indexer->entity, error);
+}
+
+/* It writes only if it `mends`, since `check` opens the job too. */
+static bool confirm(Sync *sync, bool mends, GError **error) {
     const Indexer *indexer = &sync->indexer;
     Db *db = indexer->source->reader;
-    if (!entity_confirm(db, indexer->entity, error) ||
-        (sync->capture->confirm && !sync->capture->confirm(db, indexer->entity, error)) ||
+    if (!entity_confirm(db, indexer->entity, error) || !confirm_capture(sync, mends, error) ||
         !indexer->target->type->confirm(indexer->target, error) ||
         !entity_prepare(db, indexer->entity, error))
         return false;
     sync->confirmed_at = g_get_monotonic_time();
+    sync->mended = mends || !sync->capture->mend;
     return true;
 }
 
@@ -93,7 +102,7 @@ static void *open_job(const Source *source, const Entity *entity, const State *s
     sync->capture = capture_type(entity->config);
     if (entity->config->archive)
         sync->indexer.moves = moves_open(db, entity, error);
-    bool ok = (!entity->config->archive || sync->indexer.moves) && confirm(sync, error);
+    bool ok = (!entity->config->archive || sync->indexer.moves) && confirm(sync, false, error);
     return ok ? g_steal_pointer(&sync) : NULL;
 }
 
@@ -128,7 +137,7 @@ static bool check_current(Sync *sync, GError **error) {
 /* If the schema still differs, loading it again will name the column. */
 static bool record_gap(Sync *sync, GError **error) {
     const Indexer *indexer = &sync->indexer;
-    return confirm(sync, error) &&
+    return confirm(sync, false, error) &&
            state_set_shape(&(Script){0}, indexer->source->reader, indexer->entity->name, NULL,
                            error) &&
            fail(error, ERROR_CHANGED, "a trigger raised an alarm");
@@ -166,14 +175,9 @@ static bool collect(Sync *sync, const Step *step, bool *more, GError **error) {
     return ok;
 }
 
-/* Apart from `confirm`, which `check` runs too, and which therefore writes nothing. */
-static bool mend(Sync *sync, GError **error) {
-    if (!sync->capture->mend || sync->mended_after == sync->confirmed_at)
-        return true;
-    if (!sync->capture->mend(sync->indexer.source->claim, sync->indexer.entity, error))
-        return false;
-    sync->mended_after = sync->confirmed_at;
-    return true;
+static bool confirm_when_due(Sync *sync, GError **error) {
+    bool due = !sync->mended || g_get_monotonic_time() - sync->confirmed_at > CONFIRM_EVERY;
+    return !due || confirm(sync, true, error);
 }
 
 static bool take_step(void *job, Step *step, GError **error) {
@@ -181,10 +185,10 @@ static bool take_step(void *job, Step *step, GError **error) {
     Db *db = sync->indexer.source->claim;
     if (!flag_unsettled(sync, error) ||
         !heat_cool(sync->heat, sync->indexer.source->reader, error) ||
-        (g_get_monotonic_time() - sync->confirmed_at > CONFIRM_EVERY && !confirm(sync, error)))
+        !confirm_when_due(sync, error))
         return false;
     bool more = false;
-    if (!mend(sync, error) || !collect(sync, step, &more, error))
+    if (!collect(sync, step, &more, error))
         return false;
     g_auto(Gathered) gathered = {0};
     sync->indexer.sent = false;

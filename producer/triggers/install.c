@@ -7,6 +7,7 @@
 #include "common/schema/trigger.h"
 #include "producer/triggers/definer.h"
 #include "producer/triggers/remade.h"
+#include "producer/triggers/standing.h"
 
 bool triggers_need_super(Db *db, bool *needed, GError **error) {
     gint64 answer = 0;
@@ -16,36 +17,9 @@ bool triggers_need_super(Db *db, bool *needed, GError **error) {
     return ok;
 }
 
-/* Sets *definer to that of the trigger, or leaves it NULL if there is no such trigger. */
-static bool find_definer(Db *db, const Trigger *trigger, char **definer, GError **error) {
-    g_autoptr(GPtrArray) rows = triggers_load(db, trigger->schema, trigger->table, error);
-    if (!rows)
-        return false;
-    FOR_EACH (Value, row, rows)
-        if (!*definer && g_str_equal(row[TRIGGER_NAME].data, trigger->name))
-            *definer = g_strdup(row[TRIGGER_DEFINER].data ? row[TRIGGER_DEFINER].data : "");
-    return true;
-}
-
-/* The plan's Triggers that are not in place or have lost their account, or NULL on error. If
- * `lost_account` is not NULL, it gets the name of such an account. */
-static GPtrArray *missing_triggers(Db *db, const Plan *plan, char **lost_account, GError **error) {
-    g_autoptr(GPtrArray) grants = grants_load(db, error);
-    g_autoptr(GPtrArray) missing = g_ptr_array_new();
-    if (!grants)
-        return NULL;
-    FOR_EACH (Trigger, trigger, plan->triggers) {
-        g_autofree char *definer = NULL;
-        bool gone = false;
-        if (!find_definer(db, trigger, &definer, error) ||
-            (definer && definer[0] && !definer_is_gone(db, grants, definer, &gone, error)))
-            return NULL;
-        if (!definer || gone)
-            g_ptr_array_add(missing, trigger);
-        if (gone && lost_account && !*lost_account)
-            *lost_account = g_steal_pointer(&definer);
-    }
-    return g_steal_pointer(&missing);
+static GPtrArray *missing_triggers(Db *db, const Plan *plan, GError **error) {
+    g_auto(Standing) standing = {0};
+    return standing_find(db, plan, &standing, error) ? g_steal_pointer(&standing.missing) : NULL;
 }
 
 static GPtrArray *procedures(Db *db, GError **error) {
@@ -71,7 +45,7 @@ bool triggers_check_rights(Db *db, const Plan *plan, GError **error) {
     FOR_EACH (char, schema, plan->schemas)
         if (!grants_require(db, grants, DEFINER_PRIVILEGES, schema, NULL, error))
             return false;
-    g_autoptr(GPtrArray) missing = missing_triggers(db, plan, NULL, error);
+    g_autoptr(GPtrArray) missing = missing_triggers(db, plan, error);
     if (!missing || missing->len == 0)
         return missing != NULL;
     g_autofree char *flags = g_strdup_printf(LIVE_TABLE, plan->entity->name);
@@ -87,19 +61,19 @@ bool triggers_check_rights(Db *db, const Plan *plan, GError **error) {
                 db->url->display);
 }
 
-bool triggers_check_ready(Db *db, const Plan *plan, GError **error) {
-    g_autofree char *lost_account = NULL;
-    g_autoptr(GPtrArray) missing = missing_triggers(db, plan, &lost_account, error);
+bool triggers_check_ready(Db *db, const Plan *plan, gint64 *made_at, GError **error) {
+    g_auto(Standing) standing = {0};
     bool found = false;
-    if (!missing || !has_procedure(db, plan, &found, error))
+    if (!standing_find(db, plan, &standing, error) || !has_procedure(db, plan, &found, error))
         return false;
-    if (lost_account)
+    *made_at = standing.made_at;
+    if (standing.lost_account)
         return fail(error, ERROR_REFUSED,
                     "the triggers run as %s, which does not exist, so they fail every write" HINT
                     "run `frostline setup` as an administrator",
-                    lost_account);
-    if (missing->len > 0) {
-        const Trigger *trigger = missing->pdata[0];
+                    standing.lost_account);
+    if (standing.missing->len > 0) {
+        const Trigger *trigger = standing.missing->pdata[0];
         g_autoptr(GPtrArray) grants = grants_load(db, error);
         return grants &&
                grants_require(db, grants, "TRIGGER", trigger->schema, trigger->table, error) &&
@@ -131,13 +105,6 @@ static bool drop(Script *script, Db *db, const Value *row, GError **error) {
     return script_run(script, db, error, "DROP TRIGGER IF EXISTS %s", name);
 }
 
-static const Trigger *named(const GPtrArray *triggers, const Value *row) {
-    FOR_EACH (Trigger, trigger, triggers)
-        if (g_str_equal(trigger->name, row[TRIGGER_NAME].data))
-            return trigger;
-    return NULL;
-}
-
 static bool create_procedure(Script *script, Db *db, const Plan *plan, const char *definer,
                              GError **error) {
     return script_run(
@@ -165,8 +132,8 @@ static bool create_missing(Script *script, Db *db, const Plan *plan, bool lost_f
         return false;
     /* An open transaction may hold a write that got no flag, which a backfill would not see. Making
      * every trigger anew waits for it. */
-    g_autoptr(GPtrArray) missing = has && !lost_flags ? missing_triggers(db, plan, NULL, error)
-                                                      : g_ptr_array_ref(plan->triggers);
+    g_autoptr(GPtrArray) missing =
+        has && !lost_flags ? missing_triggers(db, plan, error) : g_ptr_array_ref(plan->triggers);
     if (!missing || missing->len == 0)
         return missing != NULL;
     script_note(script, "%s: creating %u triggers", plan->entity->name, missing->len);
@@ -176,7 +143,7 @@ static bool create_missing(Script *script, Db *db, const Plan *plan, bool lost_f
               definer_grant(script, db, plan, definer, error);
     /* A table that was swapped by RENAME has taken its triggers, and their names, with it. */
     FOR_EACH (Value, row, present)
-        ok = ok && (!named(missing, row) || drop(script, db, row, error));
+        ok = ok && (!trigger_named(missing, row) || drop(script, db, row, error));
     FOR_EACH (Trigger, trigger, missing)
         ok = ok && create_trigger(script, db, trigger, definer, error);
     return ok;
@@ -190,10 +157,13 @@ bool triggers_setup(Script *script, Db *db, const Plan *plan, bool lost_flags, G
     for (guint i = 0; ok && i < present->len; i++) {
         const Value *row = present->pdata[i];
         g_autofree char *owner = owner_of(db, row);
-        if (g_strcmp0(owner, plan->entity->name) == 0 && !named(plan->triggers, row))
+        if (g_strcmp0(owner, plan->entity->name) == 0 && !trigger_named(plan->triggers, row))
             ok = drop(script, db, row, error);
     }
-    return ok && (script->print || remade_record(script, db, plan, error));
+    g_auto(Standing) standing = {0};
+    return ok && (script->print ||
+                  (standing_find(db, plan, &standing, error) &&
+                   remade_record(script, db, plan->entity->name, standing.made_at, error)));
 }
 
 bool triggers_remove(Script *script, Db *db, const char *const *kept, GError **error) {

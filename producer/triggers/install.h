@@ -8,8 +8,9 @@
 /* Refuses unless the connected account can make triggers on this server. */
 bool triggers_check_rights(Db *db, const Plan *plan, GError **error);
 
-/* Refuses, by table, unless every trigger and their procedure are in place. */
-bool triggers_check_ready(Db *db, const Plan *plan, GError **error);
+/* Refuses, by table, unless every trigger and their procedure are in place. Gives the time at
+ * which the newest was made. */
+bool triggers_check_ready(Db *db, const Plan *plan, gint64 *made_at, GError **error);
 
 /* Makes what is missing before it drops what is outdated. If anything was missing, changes may
  * have gone unflagged, so it first records a gap. `lost_flags` says that the table

@@ -62,12 +62,14 @@ static bool set_up(Script *script, Db *db, const Entity *entity, bool lost_flags
 
 static bool confirm(Db *db, const Entity *entity, GError **error) {
     g_autoptr(Plan) plan = plan_new(entity, error);
-    return plan && triggers_check_ready(db, plan, error);
+    return plan && triggers_check_ready(db, plan, &(gint64){0}, error);
 }
 
 static bool mend(Db *db, const Entity *entity, GError **error) {
     g_autoptr(Plan) plan = plan_new(entity, error);
-    return plan && remade_mend(db, plan, error);
+    gint64 made_at = 0;
+    return plan && triggers_check_ready(db, plan, &made_at, error) &&
+           remade_mend(db, entity->name, made_at, error);
 }
 
 const CaptureType triggers_capture = {

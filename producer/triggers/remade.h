@@ -4,12 +4,11 @@
 #define FROSTLINE_TRIGGERS_REMADE_H
 
 #include "common/db/script.h"
-#include "producer/triggers/plan.h"
 
 /* For `setup`: records that time, and a gap in capture if it has changed. */
-bool remade_record(Script *script, Db *db, const Plan *plan, GError **error);
+bool remade_record(Script *script, Db *db, const char *entity, gint64 made_at, GError **error);
 
 /* For a worker: if that time has changed, records it and queues a full re-sync. */
-bool remade_mend(Db *db, const Plan *plan, GError **error);
+bool remade_mend(Db *db, const char *entity, gint64 made_at, GError **error);
 
 #endif

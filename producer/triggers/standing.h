@@ -1,0 +1,21 @@
+/* How a plan's triggers stand in the server. */
+#ifndef FROSTLINE_TRIGGERS_STANDING_H
+#define FROSTLINE_TRIGGERS_STANDING_H
+
+#include "producer/triggers/plan.h"
+
+typedef struct {
+    GPtrArray *missing; /* the Triggers that are not in place, or have lost their account */
+    char *lost_account; /* the name of one such account, or NULL */
+    gint64 made_at;     /* of the newest */
+} Standing;
+
+/* Fills a zeroed Standing, which must not outlive the plan. */
+bool standing_find(Db *db, const Plan *plan, Standing *standing, GError **error);
+void standing_clear(Standing *standing);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Standing, standing_clear)
+
+/* The Trigger that has the name of a row of triggers_load(), or NULL. */
+const Trigger *trigger_named(const GPtrArray *triggers, const Value *row);
+
+#endif
