@@ -3,6 +3,8 @@
 #include "common/flags/route.h"
 #include "common/rows/lookup.h"
 
+#define LEAST_PATIENCE (2 * G_TIME_SPAN_SECOND)
+
 enum {
     ROWS_AT_ONCE = 500 /* the application waits for these while they are turned */
 };
@@ -227,27 +229,29 @@ static bool turn(Db *db, const Marked *marked, bool thorough, bool *more, GError
     }
 }
 
-static bool turn_all(Db *db, const Entity *entity, bool thorough, bool *more, GError **error) {
-    *more = false;
+/* It goes on while more wait, so that a worker folds a large import before it indexes any. */
+static bool turn_all(Db *db, const Entity *entity, bool thorough, GTimeSpan patience, bool *more,
+                     GError **error) {
+    gint64 began = g_get_monotonic_time();
     g_autoptr(GPtrArray) tables = marked_tables(entity);
-    FOR_EACH (Marked, marked, tables)
-        if (!turn(db, marked, thorough, more, error))
-            return false;
+    do {
+        *more = false;
+        FOR_EACH (Marked, marked, tables)
+            if (!turn(db, marked, thorough, more, error))
+                return false;
+    } while (*more && g_get_monotonic_time() - began < MAX(patience, LEAST_PATIENCE));
     return true;
 }
 
 static bool collect(Db *db, const Entity *entity, bool *more, GError **error) {
-    return turn_all(db, entity, false, more, error);
+    return turn_all(db, entity, false, 0, more, error);
 }
 
 static bool catch_up(Db *db, const Entity *entity, GTimeSpan patience, bool *caught_up,
                      GError **error) {
-    gint64 began = g_get_monotonic_time();
     bool more = false;
-    bool ok = entity_prepare(db, entity, error);
-    do
-        ok = ok && turn_all(db, entity, true, &more, error);
-    while (ok && more && g_get_monotonic_time() - began < patience);
+    bool ok =
+        entity_prepare(db, entity, error) && turn_all(db, entity, true, patience, &more, error);
     *caught_up = !more;
     return ok;
 }
