@@ -10,6 +10,7 @@
 `private` names the servers that the test may stop or reconfigure: hot, cold, search, broker.
 The cold database is on the hot server unless "cold" is among them. On HBase, "cold" is HBase.
 Of the modes of `capture`, those in `ci` run unless FROSTLINE_CAPTURE names others, or `all`.
+Then a test with that mark runs on both servers, whatever `only` says.
 """
 
 import os
@@ -17,19 +18,20 @@ from pathlib import Path
 
 import pytest
 
-from support.capture import chosen_modes
+from support.capture import chosen_modes, modes_are_named
 from support.farm import STORES, Farm
 from support.servers import FLAVORS, Servers, private_servers
 
 
 def pytest_generate_tests(metafunc):
+    modes = metafunc.definition.get_closest_marker("capture")
     if "flavor" in metafunc.fixturenames:
         only = metafunc.definition.get_closest_marker("only")
-        metafunc.parametrize("flavor", only.args if only else FLAVORS)
+        both = not only or (modes and modes_are_named())
+        metafunc.parametrize("flavor", FLAVORS if both else only.args)
     stores = metafunc.definition.get_closest_marker("stores")
     if stores and "store" in metafunc.fixturenames:
         metafunc.parametrize("store", stores.args or STORES)
-    modes = metafunc.definition.get_closest_marker("capture")
     if modes and "mode" in metafunc.fixturenames:
         metafunc.parametrize("mode", chosen_modes(modes.args, modes.kwargs.get("ci", ())))
 

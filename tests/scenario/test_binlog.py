@@ -214,13 +214,11 @@ def assert_names_settings(farm, flavor):
         if flavor == "mariadb"
         else f"CHANGE REPLICATION SOURCE TO SOURCE_HOST = '127.0.0.1', SOURCE_PORT = {port}"
     )
-    assert (
-        "`unlogged` is left out"
-        in refusal("""
+    assert "`unlogged` is left out" in refusal("""
         CREATE DATABASE unlogged; CREATE TABLE unlogged.person (id INT PRIMARY KEY);
         SET foreign_key_checks = 0;
-        ALTER TABLE author ADD FOREIGN KEY (id) REFERENCES unlogged.person (id) ON DELETE CASCADE""")
-    )
+        ALTER TABLE author ADD FOREIGN KEY (id) REFERENCES unlogged.person (id)
+            ON DELETE CASCADE""")
     both = refusal("SET GLOBAL binlog_format = MIXED, GLOBAL binlog_row_image = MINIMAL")
     assert "binlog_format = ROW" in both and "binlog_row_image = FULL" in both
 

@@ -1,28 +1,19 @@
 """Capture by the application and by a flag column, and going from one mode to another."""
 
-import shlex
 import subprocess
 import sys
 
 import pytest
 
-from support import blog, nesting
+from support import blog, library, nesting
 from support.capture import FLAG_COLUMN, settings
 from support.paths import ROOT
 from support.waiting import eventually
 
 
 def build_example(folder):
-    flags = subprocess.check_output(
-        ["pkg-config", "--cflags", "--libs", "mysqlclient", "librabbitmq"], text=True
-    )
-    library = [ROOT / f"producer/lib/{name}.c" for name in ("frostline", "broker", "courier")]
-    includes = [f"-I{ROOT}", f"-I{ROOT}/producer/lib", "-D_GNU_SOURCE"]
-    sources = [ROOT / "docs/examples/flag.c", *library]
-    subprocess.run(
-        ["cc", *includes, *sources, *shlex.split(flags), "-o", folder / "flag"], check=True
-    )
-    return folder / "flag"
+    client = library.output("pkg-config", "--cflags", "--libs", "mysqlclient").split()
+    return library.build(ROOT / "docs/examples/flag.c", folder, "-Wl,--no-as-needed", *client)
 
 
 def test_the_examples_flag_a_row_and_wake_a_worker(farm, tmp_path):
@@ -59,13 +50,15 @@ def test_a_column_is_reset_without_a_trace_and_no_flag_is_lost(farm):
     assert farm.hot.count("post", f"{FLAG_COLUMN} OR edited > '2020-01-02'") == 0
 
     farm.hot.execute("UPDATE post SET title = 'then locked' WHERE id = 3")
-    farm.hot.session().execute("BEGIN; SELECT 1 FROM post WHERE id = 3 FOR UPDATE")
+    holder = farm.hot.session()
+    holder.execute("BEGIN; SELECT 1 FROM post WHERE id = 3 FOR UPDATE")
     farm.run("wait")
     assert blog.title(farm, 3) == "then locked"
+    holder.close()
 
     assert "cannot see a hard delete" in farm.run("check").stdout
-    farm.hot.execute("DELETE FROM post WHERE id = 5")
-    farm.run("verify", "--repair", expect=(0, 3))
+    farm.hot.execute("DROP TRIGGER app_post_DELETE; DELETE FROM post WHERE id = 5")
+    assert "surplus" in farm.run("verify", "--repair", expect=3).stdout
     nesting.await_synced(farm)
 
 
@@ -103,6 +96,63 @@ def test_a_change_of_mode_leaves_no_gap_and_no_machinery(farm):
         assert bool(farm.hot.rows("SHOW TRIGGERS")) == (mode == "triggers")
         assert ("frostline_binlog" in farm.hot.tables()) == (mode == "binlog")
     assert "not those that" in farm.watcher.wait(expect=1).stderr
+
+
+@pytest.mark.only("mariadb")
+@pytest.mark.capture("binlog", "app", "column")
+def test_capture_goes_on_after_a_restore_and_after_its_flags_are_dropped(farm, tmp_path):
+    blog.set_up(farm)
+    farm.drain()
+    dump = ["mariadb-dump", "--no-defaults", "-h127.0.0.1", f"-P{farm.hot.server.port}", "-uroot"]
+    backup = tmp_path / "backup.sql"
+    subprocess.run([*dump, "--skip-ssl", f"--result-file={backup}", farm.name], check=True)
+    for title in ("lost with the source", "lost too"):
+        farm.hot.execute("UPDATE post SET title = %s WHERE id = 1", title)
+        farm.drain()
+    farm.hot.load(backup)
+    farm.hot.execute("UPDATE post SET title = 'restored' WHERE id = 1")
+    blog.mend(farm)
+
+    farm.hot.execute("DROP TABLE frostline_sync_post, frostline_bulk_post")
+    farm.hot.execute("UPDATE post SET title = 'without flags'")
+    blog.mend(farm)
+    farm.hot.execute("UPDATE post SET title = 'with new flags' WHERE id = 2")
+    farm.drain()
+    nesting.assert_synced(farm)
+
+
+@pytest.mark.only("mysql")
+@pytest.mark.capture("binlog", "app", "column")
+@pytest.mark.parametrize("action", ["CASCADE", "SET NULL"])
+def test_the_posts_of_a_deleted_author_go_or_change(farm, action):
+    blog.load(farm)
+    farm.hot.execute(f"""UPDATE post SET author_id = 2 WHERE id > 3;
+        ALTER TABLE post ADD FOREIGN KEY (author_id) REFERENCES author (id) ON DELETE {action}""")
+    farm.set_up(blog.config())
+    farm.drain()
+    farm.hot.execute("DELETE FROM author WHERE id = 2")
+    if (farm.mode, action) == ("column", "CASCADE"):
+        assert farm.run("verify", "--repair", expect=3).stdout.count("surplus") == 2
+    farm.drain()
+    nesting.assert_synced(farm)
+    assert farm.index.count() == (3 if action == "CASCADE" else 5)
+
+
+@pytest.mark.parametrize("mode", ["binlog", "app", "column"])
+def test_a_table_that_is_swapped_by_rename_needs_no_setup(farm, mode):
+    blog.start(farm)
+    flag = {
+        "app": "; INSERT INTO frostline_sync_post (row_key) SELECT id FROM post",
+        "column": f", {FLAG_COLUMN} = 1",
+    }.get(mode, "")
+    nesting.follow(
+        farm,
+        """CREATE TABLE new LIKE post; ALTER TABLE new MODIFY title VARCHAR(400) AFTER id;
+        INSERT INTO new (id, author_id, title) SELECT id, author_id, title FROM post;
+        RENAME TABLE post TO old, new TO post""",
+    )
+    farm.run("wait")
+    nesting.follow(farm, f"UPDATE post SET title = REPEAT('wide', 100){flag}")
 
 
 @pytest.mark.only("mariadb")

@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 
-from support import blog, bulk
+from support import blog, bulk, capture
 from support.waiting import eventually
 
 FOLDING = {
@@ -92,12 +92,14 @@ def test_computed_fields_follow_their_inputs_hot_and_cold(farm):
         assert cause in farm.run("check", expect=2).stderr
 
 
+@pytest.mark.capture("binlog", "app", "column")
 def test_a_zone_for_datetimes_and_a_count_of_impossible_ones(farm):
     farm.hot.execute("""
         SET sql_mode = 'ALLOW_INVALID_DATES';
         CREATE TABLE event (id INT PRIMARY KEY, at DATETIME(1));
         INSERT INTO event VALUES (1, '2024-01-02 03:04:05.6'), (2, '2024-11-03 01:30:00'),
             (3, '2024-11-03 02:00:00'), (4, '2023-02-30'), (5, '0000-00-00'), (6, NULL)""")
+    capture.play_for_table(farm.hot, farm.mode, "event")
     farm.set_up({"entities": {"event": {"search": {"zone": "America/New_York"}}}})
     farm.run("work", "--drain", env={"TZ": "Asia/Shanghai"})
     times = [farm.index.get(key)["at"] for key in range(1, 7)]
@@ -110,6 +112,10 @@ def test_a_zone_for_datetimes_and_a_count_of_impossible_ones(farm):
     assert farm.index.documents({"term": {"at": "2024-11-03T05:30:00Z"}}).keys() == {"2"}
     assert farm.run("get", "event", 2).json()["at"] == times[1]
     assert farm.status()["event"]["sync"]["impossible_dates"] == 2
+    farm.hot.execute("SET sql_mode = 'ALLOW_INVALID_DATES'; UPDATE event SET id = id + 10")
+    farm.drain()
+    assert [farm.index.get(key)["at"] for key in range(11, 17)] == times
+    assert farm.status()["event"]["sync"]["impossible_dates"] == 4
     farm.configure({"entities": {"event": {"search": {"zone": "Mars/Olympus"}}}})
     assert "a time zone" in farm.run("check", expect=2).stderr
 

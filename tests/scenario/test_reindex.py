@@ -23,7 +23,7 @@ def hold_rebuild(farm, proxy, key):
     return process, held
 
 
-@pytest.mark.capture("binlog")
+@pytest.mark.capture("binlog", "app", "column")
 def test_changes_behind_the_cursor_show_before_and_after_the_swap(farm):
     proxy = farm.proxy_search()
     blog.set_up(farm, 50, batch=10)

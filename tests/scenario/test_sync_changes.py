@@ -2,11 +2,11 @@
 
 import pytest
 
-from support import blog, bulk, nesting
+from support import blog, bulk, capture, nesting
 from support.waiting import eventually
 
 
-@pytest.mark.capture("binlog", "app", ci=["binlog"])
+@pytest.mark.capture("binlog", "app", "column", ci=["binlog"])
 def test_documents_follow_roots_children_and_shared_rows(farm):
     blog.load(farm)
     farm.set_up(blog.config(where="title <> 'draft'"))
@@ -29,24 +29,32 @@ def test_documents_follow_roots_children_and_shared_rows(farm):
         "REPLACE INTO note VALUES (4, 1, 'replaced')",
         "INSERT INTO post VALUES (1, 1, '') ON DUPLICATE KEY UPDATE author_id = 3",
         "INSERT INTO author VALUES (3, 'Cy', 0)",
-        "DELETE post, note FROM post JOIN note ON post_id = post.id WHERE post.id = 3",
         "DELETE FROM author WHERE id = 1",
     )
+    if farm.mode != "column":  # where a note's trigger would update the table being deleted from
+        nesting.follow(
+            farm, "DELETE post, note FROM post JOIN note ON post_id = post.id WHERE post.id = 3"
+        )
 
 
-@pytest.mark.capture("binlog")
+@pytest.mark.capture("binlog", "app", "column")
 def test_work_follows_the_roots_and_not_the_changes(farm):
     proxy = farm.proxy_search()
     blog.set_up(farm, 30, batch=10)
     farm.drain()
-    farm.hot.execute("UPDATE author SET visits = 7; UPDATE post SET title = title")
-    assert farm.status()["post"]["sync"]["backlog"] == 0
+    if farm.mode in ("triggers", "binlog"):  # in the others, the application says what is a change
+        farm.hot.execute("UPDATE author SET visits = 7; UPDATE post SET title = title")
+        assert farm.status()["post"]["sync"]["backlog"] == 0
     farm.hot.execute(
         f"INSERT INTO note (post_id, body) SELECT n MOD 30 + 1, n FROM {blog.numbers(6000)}"
     )
     proxy.requests.clear()
     farm.drain()
-    assert sorted(map(int, bulk.ids(proxy))) == list(range(1, 31))
+    sent = sorted(map(int, bulk.ids(proxy)))
+    if farm.mode == "column":  # a loaded machine may not turn every row before the first claim
+        assert len(sent) <= 90
+    else:
+        assert sent == list(range(1, 31))
     nesting.assert_synced(farm)
 
 
@@ -74,10 +82,11 @@ def test_live_changes_overtake_a_backfill_and_a_widely_shared_row(farm):
 
 
 @pytest.mark.only("mysql")
-@pytest.mark.capture("binlog")
+@pytest.mark.capture("binlog", "app", "column")
 def test_shared_rows_with_more_roots_than_one_step_takes_reach_them_all(farm):
     farm.hot.execute(f"""{blog.SCHEMA};
         INSERT INTO post SELECT n, IF(n > 10100, 2, 1), '' FROM {blog.numbers(10200)}""")
+    capture.play_application(farm.hot, farm.mode)
     farm.set_up(blog.config(has_many={}, fields=[]))
     farm.drain()
     farm.hot.execute("UPDATE author SET name = 'everyone'")

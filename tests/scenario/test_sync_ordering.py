@@ -44,7 +44,7 @@ def test_a_late_write_loses_to_a_newer_one(farm):
     assert blog.title(farm, 1) == "fresh"
 
 
-@pytest.mark.capture("binlog", "app")
+@pytest.mark.capture("binlog", "app", "column")
 def test_a_write_held_past_its_lease_brings_back_neither_a_value_nor_a_document(farm):
     proxy = farm.proxy_search()
     frozen = blog.start(farm, lease="2s")
@@ -63,7 +63,7 @@ def test_a_write_held_past_its_lease_brings_back_neither_a_value_nor_a_document(
 
 
 @pytest.mark.only("mysql")
-@pytest.mark.capture("binlog", "app")
+@pytest.mark.capture("binlog", "app", "column")
 def test_a_delete_is_repeated_after_the_last_request_of_a_dead_worker(farm):
     proxy = farm.proxy_search()
     blog.set_up(farm)

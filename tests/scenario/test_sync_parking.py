@@ -17,7 +17,7 @@ def reasons(farm):
     return {item["key"]: item["reason"] for item in farm.parked()}
 
 
-@pytest.mark.capture("binlog")
+@pytest.mark.capture("binlog", "app", "column")
 def test_a_refused_row_is_parked_alone_and_heals_when_corrected_or_deleted(farm):
     blog.load(farm, 100)
     farm.hot.execute("""ALTER TABLE post ADD views BIGINT;
@@ -53,7 +53,7 @@ def test_a_row_on_which_where_fails_stops_no_backfill_shared_row_or_setup(farm):
 
 
 @pytest.mark.only("mariadb")
-@pytest.mark.capture("binlog")
+@pytest.mark.capture("binlog", "app", "column")
 def test_large_documents_land_whole_or_are_parked_until_a_retry(farm):
     proxy = farm.proxy_search()
     proxy.answer = lambda r: Reply(413) if len(r.body) > 1 << 20 else proxy.forward(r)
@@ -87,7 +87,7 @@ def reject_every_third(proxy, request, counter):
 
 
 @pytest.mark.only("mysql")
-@pytest.mark.capture("binlog")
+@pytest.mark.capture("binlog", "app", "column")
 def test_pushback_and_broken_replies_lose_and_park_nothing(farm):
     proxy = farm.proxy_search()
     blog.set_up(farm, 30, batch=10)

@@ -26,7 +26,7 @@ def test_changes_that_alter_no_document_need_no_setup(farm):
     assert "backfill" not in farm.run("setup").stderr
 
 
-@pytest.mark.capture("binlog")
+@pytest.mark.capture("binlog", "app", "column")
 def test_changes_to_shown_columns_hold_sync_and_fail_no_write(farm):
     blog.start(farm)
     for key, (change, message) in enumerate(

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support import oracle
+from support import capture, oracle
 from support.column_types import FAMILIES, character_sets, offered, text
 from support.farm import Farm
 from support.meaning import column_types
@@ -120,9 +120,15 @@ def go_round_in_the_repeated_hour(farm):
         INSERT INTO visit VALUES ('2024-11-03 05:30:00', 1, '2024-11-03 01:30:00', 'a'),
                                  ('2024-11-03 06:30:00', 2, '2024-11-03 01:30:00', '')
     """)
+    if farm.mode == "column":
+        capture.add_column(farm.hot, "visit")
     trip = RoundTrip(farm, [Tree("visit", "visit")])
     trip.sync()
-    farm.hot.execute("SET time_zone = DEFAULT; UPDATE visit SET n = n + 2")
+    flag = {
+        "app": "; INSERT INTO frostline_sync_visit (row_key) SELECT UNIX_TIMESTAMP(at) FROM visit",
+        "column": f", {capture.FLAG_COLUMN} = 1",
+    }.get(farm.mode, "")
+    farm.hot.execute(f"SET time_zone = DEFAULT; UPDATE visit SET n = n + 2{flag}")
     trip.sync()
     shown = {key: (each["at"], each["wall"]) for key, each in farm.index.documents().items()}
     assert shown == {
@@ -146,7 +152,8 @@ SETTINGS = {
 }
 
 
-def test_the_servers_mode_and_zone_change_nothing(servers, flavor, tmp_path, monkeypatch):
+@pytest.mark.capture("binlog", "app", "column")
+def test_the_servers_mode_and_zone_change_nothing(servers, flavor, mode, tmp_path, monkeypatch):
     connect = Session.__init__
 
     def connect_plainly(session, *args):
@@ -158,17 +165,20 @@ def test_the_servers_mode_and_zone_change_nothing(servers, flavor, tmp_path, mon
     def farm_on(server, folder):
         folder.mkdir()
         farm = Farm(folder, **servers | {"hot": server, "cold": server})
+        farm.mode = mode
         farm.env["TZ"] = "EST5EDT"
         return closing(farm)
 
     with private_servers() as own:
         own.start(flavor)
-        for number, (mode, zone) in enumerate(SETTINGS[flavor]):
+        for number, (sql_mode, zone) in enumerate(SETTINGS[flavor]):
             with farm_on(own[flavor], tmp_path / f"keys-{number}") as farm:
                 if zone == "New_York":
                     add_new_york(farm.hot)
-                farm.hot.execute("SET GLOBAL sql_mode = %s, GLOBAL time_zone = %s", mode, zone)
+                farm.hot.execute("SET GLOBAL sql_mode = %s, GLOBAL time_zone = %s", sql_mode, zone)
                 go_round_in_the_repeated_hour(farm)
+            if mode in ("app", "column"):  # where no value but the key passes through capture
+                continue
             with farm_on(own[flavor], tmp_path / f"values-{number}") as farm:
                 types = every_type(flavor)
                 mixed = {"mixed": types["times"] + types["strings"] + types["choices"]}
@@ -242,6 +252,7 @@ def test_any_legal_name_will_do(farm):
     go_round(farm, [tree], updates)
 
 
+@pytest.mark.capture("binlog", "app", "column")
 def test_documents_can_be_searched_by_what_they_mean(farm, flavor):
     on_earth = "POINT(52.52 13.40)" if flavor == "mysql" else "POINT(13.40 52.52)"
     farm.hot.execute("""
@@ -249,15 +260,17 @@ def test_documents_can_be_searched_by_what_they_mean(farm, flavor):
                            `_id` INT, `a.b` INT, `n.b` INT, `.` INT);
         INSERT INTO item (n, price, place, body) VALUES (1, 2, POINT(13.401, 52.521), '{"a": 1}')
     """)
+    capture.play_for_table(farm.hot, farm.mode, "item", "{row}.n")
     farm.set_up({"entities": {"item": {"search": {}}}})
     farm.drain()
     farm.hot.execute(f"""
         INSERT INTO item VALUES (2, 123456789012345678.000000000000000001,
-            ST_GeomFromText('{on_earth}', 4326), '{{"a": {{"b": "text"}}}}', 1, 2, 3, 4);
+            ST_GeomFromText('{on_earth}', 4326), '{{\n  "a": {{"b": "text"}}\n}}', 1, 2, 3, 4);
         INSERT INTO item (n, price, place) VALUES (3, 2.5, POINT(52.52, 13.40))
     """)
     farm.drain()
     second = farm.index.get(2)
+    assert second["body"] == {"a": {"b": "text"}}
     assert second["price"] == Decimal("123456789012345678.000000000000000001")
     assert [second[name] for name in ("frostline_id", "a.b", "n_b", "_")] == [1, 2, 3, 4]
     assert farm.index.mapping()["properties"]["price"] == {"type": "double"}

@@ -19,7 +19,15 @@ def edit(farm, key, change):
     farm.index.request("PUT", f"/_doc/{key}", document)
 
 
+def lose_flags(farm, entity):
+    """A watcher writes them only after the change, so it has its turn first."""
+    if farm.watcher:
+        farm.run("watch", "--drain")
+    assert farm.hot.execute(f"DELETE FROM frostline_sync_{entity}")
+
+
 @pytest.mark.stores
+@pytest.mark.capture("binlog")
 def test_planted_faults_are_found_and_repaired(farm):
     blog.load(farm, 40)
     farm.set_up(blog.config(archive={"when": "id <= 10"}))
@@ -38,7 +46,7 @@ def test_planted_faults_are_found_and_repaired(farm):
     for key in ("99", "016", "x"):
         farm.index.request("PUT", f"/_doc/{key}", {"title": "surplus"})
     farm.hot.execute("UPDATE post SET title = 'unflagged' WHERE id = 17")
-    farm.hot.execute("DELETE FROM frostline_sync_post")
+    lose_flags(farm, "post")
     planted = [
         ("different", "12", "notes.body"),
         ("different", "13", "extra"),
@@ -58,6 +66,7 @@ def test_planted_faults_are_found_and_repaired(farm):
     assert farm.index.documents() == whole
 
 
+@pytest.mark.capture("binlog")
 def test_documents_of_other_keys_are_checked_against_their_ids(farm):
     farm.hot.execute("""
         CREATE TABLE pair (a VARCHAR(5), b INT, price DECIMAL(36, 18), PRIMARY KEY (a, b));
@@ -68,7 +77,8 @@ def test_documents_of_other_keys_are_checked_against_their_ids(farm):
     farm.index.request("PUT", "/_doc/stray", {"a": "z"})
     farm.hot.execute("""
         UPDATE pair SET price = price + 0.000000000000000001 WHERE b = 1;
-        UPDATE pair SET a = 'Y' WHERE b = 2; DELETE FROM frostline_sync_pair""")
+        UPDATE pair SET a = 'Y' WHERE b = 2""")
+    lose_flags(farm, "pair")
     assert [(fault, key) for fault, key, _ in findings(farm, "--repair")] == [
         ("different", "x,1"),
         ("missing", "Y,2"),
@@ -80,16 +90,20 @@ def test_documents_of_other_keys_are_checked_against_their_ids(farm):
     assert findings(farm, expect=0) == []
 
 
-def test_repair_mends_what_truncate_did_unseen(farm):
+@pytest.mark.capture("binlog", "app", "column")
+def test_repair_mends_a_truncate_unless_a_watcher_saw_it(farm):
     blog.set_up(farm)
     farm.drain()
     for table, fault in (("note", "different"), ("post", "surplus")):
         farm.hot.execute(f"TRUNCATE {table}")
-        assert [found for found, _, _ in findings(farm, "--repair")] == [fault] * 5
+        if farm.mode != "binlog":
+            assert [found for found, _, _ in findings(farm, "--repair")] == [fault] * 5
         farm.drain()
+        assert findings(farm, expect=0) == []
         nesting.assert_synced(farm)
 
 
+@pytest.mark.capture("binlog")
 def test_orphans_and_incomplete_cold_trees_are_named(farm):
     blog.load(farm)
     farm.set_up(blog.config(archive={"when": "id <= 3"}))

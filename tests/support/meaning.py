@@ -9,6 +9,7 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
+from support.capture import FLAG_COLUMN
 from support.sql import Database, quote
 
 SHAPES = ("geometry", "linestring", "polygon", "multi", "geomcollection")
@@ -69,7 +70,7 @@ def _reading(column: str, data_type: str, mariadb: bool) -> tuple[str, Callable[
 
 
 def column_types(database: Database, table: str) -> dict[str, str]:
-    """Each column's DATA_TYPE, with "json" for MariaDB's too."""
+    """Each column's DATA_TYPE, with "json" for MariaDB's too. A flag column is no data."""
     ((_, definition),) = database.rows(f"SHOW CREATE TABLE {quote(table)}")
     columns = database.rows(
         "SELECT column_name, CAST(data_type AS CHAR) FROM information_schema.columns"
@@ -79,6 +80,7 @@ def column_types(database: Database, table: str) -> dict[str, str]:
     return {
         name: "json" if f"CHECK (json_valid({quote(name)}))" in definition else data_type
         for name, data_type in columns
+        if name != FLAG_COLUMN
     }
 
 
