@@ -29,6 +29,8 @@ frostline_SOURCES = \
 	cli/retry.c \
 	cli/search.c \
 	cli/setup.c \
+	cli/shards.c \
+	cli/shards.h \
 	cli/signal.c \
 	cli/sources.c \
 	cli/sources.h \
@@ -37,6 +39,8 @@ frostline_SOURCES = \
 	cli/verify.c \
 	cli/wait.c \
 	cli/watch.c \
+	cli/watchers.c \
+	cli/watchers.h \
 	cli/work.c
 
 # The program describes itself, from its command table.

@@ -1,6 +1,7 @@
 #include <stdio.h>
 
 #include "cli/command.h"
+#include "common/flags/owner.h"
 #include "common/log.h"
 #include "producer/capture.h"
 #include "producer/signal.h"
@@ -66,7 +67,8 @@ static void check_entity(Call *call, const EntityConfig *config, const GPtrArray
 
 static bool run(Call *call, GError **error) {
     g_autoptr(GPtrArray) tasks = call_tasks(call, error);
-    if (!tasks || !db_connect(call->db, error))
+    if (!tasks || !db_connect(call->db, error) ||
+        !owner_check(call->db, call->config, call->listed, error))
         return false;
     FOR_EACH (EntityConfig, config, call->config->entities)
         check_entity(call, config, tasks);

@@ -13,29 +13,29 @@ static void fail_unconfigured(const Call *call, const EntityConfig *entity, JobK
                               GError **error) {
     fail(error, ERROR_USAGE, "%s has no `%s` section%s%s", call->config->path,
          job == JOB_SYNC ? "search" : "archive", entity ? " for " : "",
-         entity ? entity->root.name : "");
+         entity ? entity->family : "");
 }
 
 GPtrArray *call_tasks(const Call *call, GError **error) {
-    const EntityConfig *only = NULL;
+    g_autoptr(GPtrArray) only = NULL;
     JobKind job = JOB_KINDS;
     for (int i = 0; i < call->count; i++) {
         JobKind kind = 0;
         if (i + 1 == call->count && job_parse(call->arguments[i], &kind, i ? error : NULL))
             job = kind;
-        else if (i > 0 || !(only = config_entity(call->config, call->arguments[i], error)))
+        else if (i > 0 || !(only = config_shards(call->config, call->arguments[i], error)))
             return NULL;
     }
     g_autoptr(GPtrArray) tasks = g_ptr_array_new_with_free_func(g_free);
-    FOR_EACH (EntityConfig, config, call->config->entities)
+    const GPtrArray *entities = only ? only : call->config->entities;
+    FOR_EACH (EntityConfig, config, entities)
         for (JobKind kind = 0; kind < JOB_KINDS; kind++)
-            if (job_is_configured(config, kind) && (!only || only == config) &&
-                (job == JOB_KINDS || job == kind))
+            if (job_is_configured(config, kind) && (job == JOB_KINDS || job == kind))
                 g_ptr_array_add(tasks,
                                 g_memdup2(&(Task){config, config->root.name, kind}, sizeof(Task)));
     if (tasks->len > 0)
         return g_steal_pointer(&tasks);
-    fail_unconfigured(call, only, job, error);
+    fail_unconfigured(call, only ? only->pdata[0] : NULL, job, error);
     return NULL;
 }
 
@@ -51,20 +51,19 @@ bool parse_count(const char *option, const char *text, gint64 most, gint64 *coun
                 text);
 }
 
-const EntityConfig *call_config(const Call *call, JobKind job, GError **error) {
-    const EntityConfig *config = config_entity(call->config, call->arguments[0], error);
-    if (!config || job == JOB_KINDS || job_is_configured(config, job))
-        return config;
-    fail_unconfigured(call, config, job, error);
+GPtrArray *call_shards(const Call *call, JobKind job, GError **error) {
+    g_autoptr(GPtrArray) shards = config_shards(call->config, call->arguments[0], error);
+    if (!shards || job == JOB_KINDS || job_is_configured(shards->pdata[0], job))
+        return g_steal_pointer(&shards);
+    fail_unconfigured(call, shards->pdata[0], job, error);
     return NULL;
 }
 
-Entity *call_entity(const Call *call, JobKind job, GError **error) {
-    const EntityConfig *config = call_config(call, job, error);
+Entity *call_load_set_up(const Call *call, const EntityConfig *config, GError **error) {
     g_auto(State) state = {0};
-    if (!config || (job != JOB_KINDS && !call_state(call, config->root.name, &state, error)))
-        return NULL;
-    return entity_load(call->db, call->config, config, error);
+    return call_state(call, config->root.name, &state, error)
+               ? entity_load(call->db, call->config, config, error)
+               : NULL;
 }
 
 Entity *call_load_ready(const Call *call, const EntityConfig *config, GError **error) {

@@ -2,6 +2,7 @@
 #ifndef FROSTLINE_COMMAND_H
 #define FROSTLINE_COMMAND_H
 
+#include "common/document/json.h"
 #include "common/rows/keys.h"
 #include "consumer/farm.h"
 
@@ -9,6 +10,8 @@ typedef struct {
     const Config *config;    /* of the source at hand; with `all_sources`, of the first */
     Db *db;                  /* that source, not yet connected */
     GPtrArray *configs;      /* of Config: those that --source picks, or else all. Never empty */
+    GPtrArray *listed;       /* all of them, picked or not */
+    json_t *reports;         /* see call_report() */
     const char *config_path; /* -c; may be NULL */
     char **picks;            /* each --source; NULL if there is none */
     int count;
@@ -30,6 +33,11 @@ typedef struct {
     int most;
     bool without_config;
     bool all_sources; /* it is run once for all of `configs`, and not once for each */
+    bool by_index;    /* it is run once for all the sources that share the first argument's index */
+    bool seeks;       /* it prints documents, and has succeeded if any source has one */
+    bool reports;     /* its JSON is one object, for call_report() */
+    const gboolean *as_json;                    /* its --json, if it has one */
+    bool (*needs_one_source)(const Call *call); /* NULL if it never does */
     bool (*run)(Call *call, GError **error);
 } Command;
 
@@ -53,13 +61,14 @@ GPtrArray *call_tasks(const Call *call, GError **error);
 /* Loads an entity and checks the SQL in its config. */
 Entity *call_load(const Call *call, const EntityConfig *config, GError **error);
 
-/* The entity that the first argument names. Unless `job` is JOB_KINDS, it must have that job. */
-const EntityConfig *call_config(const Call *call, JobKind job, GError **error);
+/* The EntityConfigs that the first argument names: one, or all an entity's shards. Unless `job` is
+ * JOB_KINDS, they must have that job. NULL on error. */
+GPtrArray *call_shards(const Call *call, JobKind job, GError **error);
 
-/* Loads that entity. With a `job`, it must be set up too. */
-Entity *call_entity(const Call *call, JobKind job, GError **error);
+/* Loads an entity, and fails unless it was set up with this config. */
+Entity *call_load_set_up(const Call *call, const EntityConfig *config, GError **error);
 
-/* Loads an entity, and fails unless it is set up and its changes are being captured. */
+/* The same, but also unless its changes are being captured. */
 Entity *call_load_ready(const Call *call, const EntityConfig *config, GError **error);
 
 /* The root keys that the arguments give from `first` on. */

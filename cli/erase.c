@@ -3,7 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/command.h"
+#include "cli/shards.h"
+#include "cli/sources.h"
 #include "common/log.h"
 #include "common/rows/lookup.h"
 #include "consumer/archive/listing.h"
@@ -19,23 +20,17 @@ static bool collect(const Keys *keys, const Keys *ids, void *data, GError **erro
     return true;
 }
 
-static bool by_lookup(Call *call, const Mover *mover, Copies *copies, GError **error) {
+static bool by_lookup(const Call *call, const Mover *mover, Copies *copies, GError **error) {
     g_auto(Listing) listing = {0};
     g_autoptr(Keys) value = NULL;
-    if (!listing_parse(call->db, mover->entity, call->arguments[1], &listing, &value, error) ||
-        !each_copy(mover->cold, &listing, collect, copies, error))
-        return false;
-    if (copies->keys->count == 0) {
-        log_message("no archived %s was found with %s", mover->entity->name, call->arguments[1]);
-        call->status = EXIT_UNFINISHED;
-    }
-    return true;
+    return listing_parse(call->db, mover->entity, call->arguments[1], &listing, &value, error) &&
+           each_copy(mover->cold, &listing, collect, copies, error);
 }
 
-static bool by_keys(Call *call, const Mover *mover, Copies *copies, GError **error) {
-    g_autoptr(Keys) keys = call_keys(call, mover->entity, 1, error);
-    g_autofree bool *missing = keys ? g_new0(bool, keys->count) : NULL;
-    if (!keys || !copies_find(mover, keys, copies, missing, error))
+static bool by_keys(Call *call, const Mover *mover, const Keys *keys, Copies *copies,
+                    GError **error) {
+    g_autofree bool *missing = g_new0(bool, keys->count);
+    if (!copies_find(mover, keys, copies, missing, error))
         return false;
     for (guint i = 0; i < keys->count; i++)
         if (missing[i])
@@ -69,28 +64,45 @@ static bool list_copies(Call *call, const Entity *entity, const Keys *keys, GErr
     return true;
 }
 
-static bool run(Call *call, GError **error) {
-    g_autoptr(Entity) entity = call_entity(call, JOB_ARCHIVE, error);
+static bool erase_shard(Call *call, const Entity *entity, const Keys *keys, void *total,
+                        GError **error) {
     g_auto(Source) source = source_new(call->config);
-    g_autoptr(Mover) mover = entity ? mover_open(&source, entity, error) : NULL;
-    if (!mover)
-        return false;
+    g_autoptr(Mover) mover = mover_open(&source, entity, error);
     g_auto(Copies) copies = copies_new(entity);
-    if (!(names_column(call, entity) ? by_lookup : by_keys)(call, mover, &copies, error) ||
+    if (!mover ||
+        !(keys ? by_keys(call, mover, keys, &copies, error)
+               : by_lookup(call, mover, &copies, error)) ||
         !list_copies(call, entity, copies.keys, error))
         return false;
-    guint count = copies.keys->count;
-    if (!yes || count == 0) {
-        printf("%u would be erased%s\n", count, count ? " for good. Add --yes to do it." : "");
+    *(guint *)total += copies.keys->count;
+    if (!yes || copies.keys->count == 0)
         return true;
-    }
     bool ok = erase_copies(mover, &copies, error) &&
               (!entity->config->search || sync_at_once(&source, entity, copies.keys, error) ||
                fail_within(error, "the trees are erased, and workers will remove their documents"));
     call_signal(call);
-    if (ok)
-        printf("%u erased\n", count);
     return ok;
+}
+
+static bool run(Call *call, GError **error) {
+    g_autoptr(GPtrArray) shards = call_shards(call, JOB_ARCHIVE, error);
+    g_autoptr(Entity) first = shards ? call_load_set_up(call, shards->pdata[0], error) : NULL;
+    if (!first)
+        return false;
+    bool looks_up = names_column(call, first);
+    guint count = 0;
+    if (!(looks_up ? call_each_shard(call, shards, erase_shard, &count, error)
+                   : call_route_keys(call, shards, 1, erase_shard, &count, error)))
+        return false;
+    if (looks_up && count == 0) {
+        log_message("no archived %s was found with %s", call->arguments[0], call->arguments[1]);
+        call->status = EXIT_UNFINISHED;
+    }
+    if (yes && count > 0)
+        printf("%u erased\n", count);
+    else
+        printf("%u would be erased%s\n", count, count ? " for good. Add --yes to do it." : "");
+    return true;
 }
 
 const Command erase_command = {
@@ -104,5 +116,6 @@ const Command erase_command = {
         (const GOptionEntry[]){{"yes", 0, 0, G_OPTION_ARG_NONE, &yes, "erase them", NULL}, {0}},
     .fewest = 2,
     .most = ANY_NUMBER,
+    .needs_one_source = always,
     .run = run,
 };

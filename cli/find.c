@@ -6,27 +6,22 @@ static gboolean archived;
 static char *limit_text;
 static char *after;
 
-static void print_document(const Fetched *fetched, void *printing) {
-    print_fetched(fetched, printing);
+static bool goes_on(const Call *call G_GNUC_UNUSED) {
+    return after;
 }
 
 static bool run(Call *call, GError **error) {
-    gint64 limit = G_MAXINT64;
-    g_autoptr(Entity) entity = parse_count("limit", limit_text, G_MAXINT32, &limit, error)
-                                   ? call_entity(call, JOB_KINDS, error)
-                                   : NULL;
-    if (!entity)
-        return false;
-    g_auto(Fetcher) fetcher = fetcher_new(call->db, entity);
-    Printing printing = {call, entity, 0};
     g_auto(Paging) paging = {
-        .limit = limit, .after = after, .enough = output_has_failed, .data = &printing};
-    if (!find_page(&fetcher, call->arguments[1], archived ? IN_COLD : IN_HOT, &paging,
-                   print_document, error))
+        .limit = G_MAXINT64, .after = after, .enough = output_has_failed, .data = call};
+    g_autoptr(GPtrArray) shards = parse_count("limit", limit_text, G_MAXINT32, &paging.limit, error)
+                                      ? call_shards(call, JOB_KINDS, error)
+                                      : NULL;
+    if (!shards || !find_page_in_shards(call->db, call->config, shards, call->arguments[1],
+                                        archived ? IN_COLD : IN_HOT, &paging, print_fetched, error))
         return false;
     call_say_next(paging.next);
-    if (printing.count == 0 && !after && call->status == EXIT_DONE) {
-        log_message("no %s %s was found with %s", archived ? "archived" : "hot", entity->name,
+    if (paging.count == 0 && !after && call->status == EXIT_DONE) {
+        log_message("no %s %s was found with %s", archived ? "archived" : "hot", call->arguments[0],
                     call->arguments[1]);
         call->status = EXIT_UNFINISHED;
     }
@@ -50,5 +45,7 @@ const Command find_command = {
                                       {0}},
     .fewest = 2,
     .most = 2,
+    .seeks = true,
+    .needs_one_source = goes_on,
     .run = run,
 };

@@ -2,16 +2,16 @@
 
 #include <stdio.h>
 
-#include "common/document/json.h"
+#include "cli/sources.h"
 #include "common/log.h"
 
 void print_finding(const Entity *entity, Fault fault, const char *key, const char *detail,
                    void *as_json) {
     log_progress("");
     if (as_json && *(gboolean *)as_json) {
-        json_print_line(json_pack("{ss ss so so}", "entity", entity->name, "fault",
-                                  fault_name(fault), "key", json_text(key), "detail",
-                                  json_text(detail)));
+        print_json_of(entity->file,
+                      json_pack("{ss ss so so}", "entity", entity->name, "fault", fault_name(fault),
+                                "key", json_text(key), "detail", json_text(detail)));
         return;
     }
     g_autofree char *line = g_strdup_printf("%s %s: %s%s%s", entity->name, key, fault_name(fault),

@@ -1,19 +1,48 @@
 #include "cli/printing.h"
+#include "cli/shards.h"
+#include "cli/sources.h"
 
-static void print_document(const Fetched *fetched, void *data) {
-    Printing *printing = data;
-    if (!print_fetched(fetched, printing) && !fetched->trouble)
-        call_note_key(printing->call, printing->entity, fetched->key, "was not found");
+typedef struct {
+    Call *call;
+    Keys *keys; /* as the first shard reads them */
+    bool *found;
+    guint next;
+} Getting;
+
+static void getting_clear(Getting *getting) {
+    g_clear_pointer(&getting->keys, keys_free);
+    g_free(getting->found);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Getting, getting_clear)
+
+static void take_fetched(const Fetched *fetched, void *data) {
+    Getting *getting = data;
+    print_fetched(fetched, getting->call);
+    getting->found[getting->next++] |= fetched->document || fetched->trouble;
+}
+
+static bool get_from(Getting *getting, const EntityConfig *shard, GError **error) {
+    Call *call = getting->call;
+    g_autoptr(Entity) entity = entity_load(call->db, call->config, shard, error);
+    if (!entity || !shard_read_keys(call, entity, 1, &getting->keys, error))
+        return false;
+    if (!getting->found)
+        getting->found = g_new0(bool, getting->keys->count);
+    getting->next = 0;
+    g_auto(Fetcher) fetcher = fetcher_new(call->db, entity);
+    return fetch_documents(&fetcher, getting->keys, IN_HOT | IN_COLD, take_fetched, getting, error);
 }
 
 static bool run(Call *call, GError **error) {
-    g_autoptr(Entity) entity = call_entity(call, JOB_KINDS, error);
-    g_autoptr(Keys) keys = entity ? call_keys(call, entity, 1, error) : NULL;
-    if (!keys)
-        return false;
-    g_auto(Fetcher) fetcher = fetcher_new(call->db, entity);
-    return fetch_documents(&fetcher, keys, IN_HOT | IN_COLD, print_document,
-                           &(Printing){call, entity, 0}, error);
+    g_autoptr(GPtrArray) shards = call_shards(call, JOB_KINDS, error);
+    g_auto(Getting) getting = {.call = call};
+    for (guint i = 0; shards && i < shards->len; i++)
+        if (!get_from(&getting, shards->pdata[i], error))
+            return false;
+    for (guint i = 0; getting.keys && i < getting.keys->count; i++)
+        if (!getting.found[i])
+            call_note_missing(call, keys_at(getting.keys, i), getting.keys->width);
+    return shards != NULL;
 }
 
 const Command get_command = {
@@ -25,5 +54,6 @@ const Command get_command = {
                "is written like its document's id. The exit status is 3 if one is not found.",
     .fewest = 2,
     .most = ANY_NUMBER,
+    .needs_one_source = always,
     .run = run,
 };

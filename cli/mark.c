@@ -2,7 +2,8 @@
 
 #include <stdio.h>
 
-#include "cli/command.h"
+#include "cli/shards.h"
+#include "cli/sources.h"
 #include "common/log.h"
 #include "common/schema/condition.h"
 
@@ -12,36 +13,65 @@ enum {
 
 static char *where;
 
-static bool by_keys(Call *call, const Entity *entity, JobKind kind, guint64 *marked,
-                    GError **error) {
-    if (where)
-        return fail(error, ERROR_USAGE, "give keys or --where, not both");
+typedef struct {
+    JobKind kind;
+    guint64 marked;
+} Marking;
+
+static bool has_keys(const Call *call) {
+    return call->count > FIRST_KEY;
+}
+
+/* No shard has the key of a deleted row, and any may have its document. So all are flagged. */
+static bool sync_keys(Call *call, const Entity *entity, const Keys *none G_GNUC_UNUSED, void *data,
+                      GError **error) {
     g_autoptr(Keys) keys = call_keys(call, entity, FIRST_KEY, error);
-    if (!keys || !mark_keys(call->db, entity, kind, keys, marked, error))
+    return keys && mark_keys(call->db, entity, JOB_SYNC, keys, &((Marking *)data)->marked, error);
+}
+
+static bool archive_keys(Call *call, const Entity *entity, const Keys *keys, void *data,
+                         GError **error) {
+    guint64 marked = 0;
+    if (!mark_keys(call->db, entity, JOB_ARCHIVE, keys, &marked, error))
         return false;
-    if (*marked < keys->count) {
-        log_message("%u of the keys have no row", keys->count - (guint)*marked);
+    ((Marking *)data)->marked += marked;
+    if (marked < keys->count) {
+        log_message("%u of the keys have no row", keys->count - (guint)marked);
         call->status = EXIT_UNFINISHED;
     }
     return true;
 }
 
-static bool by_condition(Call *call, const Entity *entity, JobKind kind, guint64 *marked,
-                         GError **error) {
+static bool by_condition(Call *call, const Entity *entity, const Keys *none G_GNUC_UNUSED,
+                         void *data, GError **error) {
+    Marking *marking = data;
+    guint64 marked = 0;
     if (where && !condition_check(call->db, entity->root->table, where, error))
         return fail_within(error, "bad --where");
-    return mark_where(call->db, entity, kind, where, marked, error);
+    bool ok = mark_where(call->db, entity, marking->kind, where, &marked, error);
+    marking->marked += marked;
+    return ok;
+}
+
+static bool mark(Call *call, const GPtrArray *shards, Marking *marking, GError **error) {
+    if (!has_keys(call))
+        return call_each_shard(call, shards, by_condition, marking, error);
+    if (where)
+        return fail(error, ERROR_USAGE, "give keys or --where, not both");
+    return marking->kind == JOB_SYNC
+               ? call_each_shard(call, shards, sync_keys, marking, error)
+               : call_route_keys(call, shards, FIRST_KEY, archive_keys, marking, error);
 }
 
 static bool run(Call *call, GError **error) {
-    JobKind kind = 0;
-    g_autoptr(Entity) entity =
-        job_parse(call->arguments[1], &kind, error) ? call_entity(call, kind, error) : NULL;
-    guint64 marked = 0;
-    if (!entity ||
-        !(call->count > FIRST_KEY ? by_keys : by_condition)(call, entity, kind, &marked, error))
+    Marking marking = {0};
+    g_autoptr(GPtrArray) shards = job_parse(call->arguments[1], &marking.kind, error)
+                                      ? call_shards(call, marking.kind, error)
+                                      : NULL;
+    if (!shards || !mark(call, shards, &marking, error))
         return false;
-    printf("%s %s: %" G_GUINT64_FORMAT " marked\n", entity->name, job_name(kind), marked);
+    printf("%s %s: %" G_GUINT64_FORMAT " marked\n", call->arguments[0], job_name(marking.kind),
+           marking.marked);
     call_signal(call);
     return true;
 }
@@ -59,5 +89,6 @@ const Command mark_command = {
                                       {0}},
     .fewest = FIRST_KEY,
     .most = ANY_NUMBER,
+    .needs_one_source = has_keys,
     .run = run,
 };

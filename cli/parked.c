@@ -1,7 +1,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/command.h"
+#include "cli/sources.h"
 #include "common/document/json.h"
 #include "common/log.h"
 #include "common/rows/keys.h"
@@ -19,9 +19,9 @@ static void print_item(const char *packed, const char *reason, void *data) {
     g_autofree char *key = key_describe_packed(packed);
     roll->call->status = EXIT_UNFINISHED;
     if (as_json) {
-        json_print_line(json_pack("{ss ss so so}", "entity", task->entity, "job",
-                                  job_name(task->kind), "key", json_text(key), "reason",
-                                  json_text(reason)));
+        print_json_of(roll->call->config, json_pack("{ss ss so so}", "entity", task->entity, "job",
+                                                    job_name(task->kind), "key", json_text(key),
+                                                    "reason", json_text(reason)));
         return;
     }
     g_autofree char *line =
@@ -57,5 +57,6 @@ const Command parked_command = {
         (const GOptionEntry[]){
             {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "one JSON object a line", NULL}, {0}},
     .most = 2,
+    .as_json = &as_json,
     .run = run,
 };

@@ -4,13 +4,10 @@
 #include "cli/command.h"
 #include "consumer/read/fetch.h"
 
-typedef struct {
-    Call *call;
-    const Entity *entity;
-    gint64 count;
-} Printing;
+/* Prints it as a line. Of a named source it has SOURCE_FIELD, whether or not its index does. */
+void print_document(const Entity *entity, const GString *document);
 
-/* Prints and counts the document, if there is one. A tree that cannot be read fails the call. */
-bool print_fetched(const Fetched *fetched, Printing *printing);
+/* Prints the document, if there is one. A tree that cannot be read fails the Call. */
+void print_fetched(const Fetched *fetched, void *call);
 
 #endif

@@ -2,7 +2,8 @@
 
 #include <stdio.h>
 
-#include "cli/command.h"
+#include "cli/shards.h"
+#include "cli/sources.h"
 #include "common/log.h"
 
 static void print_kept(const Value *key, const GError *trouble, void *data) {
@@ -12,24 +13,32 @@ static void print_kept(const Value *key, const GError *trouble, void *data) {
     log_progress("");
     if (trouble)
         log_message("cannot compare %s %s with its copy: %s", entity->name, name, trouble->message);
+    else if (entity->config->shard)
+        printf("%s %s\n", entity->name, printable);
     else
         puts(printable);
 }
 
-static bool run(Call *call, GError **error) {
-    g_autoptr(Entity) entity = call_entity(call, JOB_ARCHIVE, error);
+static bool reconcile(Call *call, const Entity *entity, const Keys *none G_GNUC_UNUSED,
+                      void *data G_GNUC_UNUSED, GError **error) {
     g_auto(Source) source = source_new(call->config);
-    g_autoptr(Mover) mover = entity ? mover_open(&source, entity, error) : NULL;
-    Reconciliation result = {.report = print_kept, .data = entity};
+    g_autoptr(Mover) mover = mover_open(&source, entity, error);
+    Reconciliation result = {.report = print_kept, .data = (void *)entity};
     if (!mover || !reconcile_all(mover, &result, error))
         return false;
     fflush(stdout);
     log_message("%s: %" G_GUINT64_FORMAT " settled, %" G_GUINT64_FORMAT " left in both stores%s",
                 entity->name, result.settled, result.kept,
                 result.kept ? HINT "of each, `erase` the copy or delete the hot rows" : "");
-    call->status = result.kept ? EXIT_UNFINISHED : EXIT_DONE;
+    if (result.kept)
+        call->status = EXIT_UNFINISHED;
     call_signal(call);
     return true;
+}
+
+static bool run(Call *call, GError **error) {
+    g_autoptr(GPtrArray) shards = call_shards(call, JOB_ARCHIVE, error);
+    return shards && call_each_shard(call, shards, reconcile, NULL, error);
 }
 
 const Command reconcile_command = {
@@ -43,5 +52,6 @@ const Command reconcile_command = {
         "archiving goes on. It is safe to stop and to run again.",
     .fewest = 1,
     .most = 1,
+    .needs_one_source = always,
     .run = run,
 };

@@ -2,15 +2,14 @@
 
 #include <stdio.h>
 
-#include "cli/command.h"
+#include "cli/shards.h"
+#include "cli/sources.h"
 #include "common/log.h"
 
 static gboolean all;
 
-static bool by_keys(Call *call, const Mover *mover, Restoration *result, GError **error) {
-    g_autoptr(Keys) keys = call_keys(call, mover->entity, 1, error);
-    if (!keys)
-        return false;
+static bool by_keys(Call *call, const Mover *mover, const Keys *keys, Restoration *result,
+                    GError **error) {
     g_auto(Copies) copies = copies_new(mover->entity);
     g_autofree bool *missing = g_new0(bool, keys->count);
     if (!copies_find(mover, keys, &copies, missing, error) ||
@@ -28,25 +27,35 @@ static bool by_keys(Call *call, const Mover *mover, Restoration *result, GError 
     return true;
 }
 
-static bool run(Call *call, GError **error) {
-    if ((call->count > 1) == (all != 0))
-        return fail(error, ERROR_USAGE,
-                    "give either keys or --all" HINT "frostline restore ENTITY KEY...|--all");
-    g_autoptr(Entity) entity = call_entity(call, JOB_ARCHIVE, error);
+static bool restore_shard(Call *call, const Entity *entity, const Keys *keys, void *total,
+                          GError **error) {
     g_auto(Source) source = source_new(call->config);
-    g_autoptr(Mover) mover = entity ? mover_open(&source, entity, error) : NULL;
+    g_autoptr(Mover) mover = mover_open(&source, entity, error);
     if (!mover || !restore_check(mover, error))
         return false;
     g_autoptr(GPtrArray) refusals = g_ptr_array_new_with_free_func(g_free);
     Restoration result = {0, refusals};
-    bool ok = all ? restore_all(mover, &result, error) : by_keys(call, mover, &result, error);
+    bool ok =
+        keys ? by_keys(call, mover, keys, &result, error) : restore_all(mover, &result, error);
     log_progress("");
     FOR_EACH (char, refusal, refusals) {
         log_message("%s", refusal);
         call->status = EXIT_UNFINISHED;
     }
-    if (ok || result.restored > 0) {
-        printf("%s: %" G_GUINT64_FORMAT " restored\n", entity->name, result.restored);
+    *(guint64 *)total += result.restored;
+    return ok;
+}
+
+static bool run(Call *call, GError **error) {
+    if ((call->count > 1) == (all != 0))
+        return fail(error, ERROR_USAGE,
+                    "give either keys or --all" HINT "frostline restore ENTITY KEY...|--all");
+    g_autoptr(GPtrArray) shards = call_shards(call, JOB_ARCHIVE, error);
+    guint64 restored = 0;
+    bool ok = shards && (all ? call_each_shard(call, shards, restore_shard, &restored, error)
+                             : call_route_keys(call, shards, 1, restore_shard, &restored, error));
+    if (ok || restored > 0) {
+        printf("%s: %" G_GUINT64_FORMAT " restored\n", call->arguments[0], restored);
         call_signal(call);
     }
     return ok;
@@ -66,5 +75,6 @@ const Command restore_command = {
                                {0}},
     .fewest = 1,
     .most = ANY_NUMBER,
+    .needs_one_source = always,
     .run = run,
 };

@@ -1,6 +1,5 @@
-#include <stdio.h>
-
-#include "cli/command.h"
+#include "cli/printing.h"
+#include "cli/sources.h"
 #include "common/log.h"
 #include "consumer/read/pages.h"
 
@@ -14,25 +13,36 @@ static GStrv sort;
 static char *limit_text;
 static char *after;
 
-static void print_hit(const GString *document, gint64 version G_GNUC_UNUSED,
-                      void *data G_GNUC_UNUSED) {
-    puts(document->str);
+static void print_hit(const GString *document, gint64 version G_GNUC_UNUSED, void *entity) {
+    print_document(entity, document);
+}
+
+static bool goes_on(const Call *call G_GNUC_UNUSED) {
+    return after;
 }
 
 static bool run(Call *call, GError **error) {
     gint64 limit = USUAL_LIMIT;
-    g_autoptr(Entity) entity = parse_count("limit", limit_text, G_MAXINT32, &limit, error)
-                                   ? call_entity(call, JOB_SYNC, error)
-                                   : NULL;
+    g_autoptr(GPtrArray) shards = parse_count("limit", limit_text, G_MAXINT32, &limit, error)
+                                      ? call_shards(call, JOB_SYNC, error)
+                                      : NULL;
+    g_autoptr(Entity) entity = shards ? call_load_set_up(call, shards->pdata[0], error) : NULL;
     if (!entity)
         return false;
-    Query query = {.text = call->arguments[1], .sort = sort, .hot = hot, .archived = archived};
+    g_autoptr(GPtrArray) sources = sources_sharing(call->configs, entity->config);
+    Query query = {.text = call->arguments[1],
+                   .sort = sort,
+                   .hot = hot,
+                   .archived = archived,
+                   .sources = sources,
+                   .one_shard = !g_str_equal(call->arguments[0], entity->config->family)};
     g_autoptr(Target) target = target_new(call->db, entity, NULL);
-    g_auto(Paging) paging = {.limit = limit, .after = after, .enough = output_has_failed};
-    bool ok = search_page(target, entity->name, query, &paging, print_hit, error);
+    g_auto(Paging) paging = {
+        .limit = limit, .after = after, .enough = output_has_failed, .data = entity};
+    bool ok = search_page(target, call->arguments[0], query, &paging, print_hit, error);
     call_say_next(paging.next);
     if (ok && paging.count == 0 && !after) {
-        log_message("no %s was found", entity->name);
+        log_message("no %s was found", call->arguments[0]);
         call->status = EXIT_UNFINISHED;
     }
     return ok;
@@ -60,5 +70,8 @@ const Command search_command = {
             {0}},
     .fewest = 2,
     .most = 2,
+    .seeks = true,
+    .by_index = true,
+    .needs_one_source = goes_on,
     .run = run,
 };

@@ -2,6 +2,7 @@
 
 #include "cli/accounts.h"
 #include "cli/command.h"
+#include "common/flags/owner.h"
 #include "consumer/machinery.h"
 #include "consumer/sync/setup.h"
 #include "producer/signal.h"
@@ -26,7 +27,8 @@ static GPtrArray *load_all(const Call *call, GError **error) {
             return NULL;
         g_ptr_array_add(entities, entity);
     }
-    if (print && !print_accounts(call->db, call->config, entities, error))
+    if (!owner_check(call->db, call->config, call->listed, error) ||
+        (print && !print_accounts(call->db, call->config, entities, error)))
         return NULL;
     FOR_EACH (Entity, entity, entities)
         if (!check_entity(call, entity, error))
@@ -38,7 +40,8 @@ static GPtrArray *load_all(const Call *call, GError **error) {
 
 /* Sync comes last: it reads the cold store, and its backfill may start at once. */
 static bool set_up(const Call *call, Script *script, const GPtrArray *entities, GError **error) {
-    if (!state_setup(script, call->db, call->config, error))
+    if (!state_setup(script, call->db, call->config, error) ||
+        !owner_record(script, call->db, call->config, error))
         return false;
     FOR_EACH (Entity, entity, entities)
         for (JobKind kind = JOB_KINDS; kind-- > 0;)
@@ -80,6 +83,11 @@ static bool run(Call *call, GError **error) {
     return say_what_is_next(call, entities, error);
 }
 
+/* It overrides the stamps, so it must not reach sources that the user did not think of. */
+static bool adopts_unnamed(const Call *call) {
+    return adopt && !call->picks;
+}
+
 const Command setup_command = {
     .name = "setup",
     .arguments = "[--print] [--adopt]",
@@ -95,5 +103,6 @@ const Command setup_command = {
                                 "take over the index and cold store after the source has moved",
                                 NULL},
                                {0}},
+    .needs_one_source = adopts_unnamed,
     .run = run,
 };

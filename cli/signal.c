@@ -3,7 +3,8 @@
 #include "common/log.h"
 
 static bool run(Call *call, GError **error) {
-    if (call->count > 0 && !config_entity(call->config, call->arguments[0], error))
+    g_autoptr(GPtrArray) shards = call->count ? call_shards(call, JOB_KINDS, error) : NULL;
+    if (call->count && !shards)
         return false;
     if (!call->config->broker)
         log_message("%s names no broker, so workers only poll", call->config->path);

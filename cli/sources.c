@@ -1,6 +1,7 @@
 #include "cli/sources.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "common/log.h"
 
@@ -29,56 +30,165 @@ static bool is_picked_by_any(const Config *config, char **picks) {
     return false;
 }
 
-GPtrArray *call_read_configs(const Call *call, GError **error) {
-    g_autoptr(GPtrArray) configs = config_load_all(call->config_path, error);
-    if (!configs || !call->picks)
-        return g_steal_pointer(&configs);
-    for (char **pick = call->picks; *pick; pick++) {
-        if (!g_ptr_array_find_with_equal_func(configs, *pick, is_picked, NULL)) {
-            refuse_pick(configs, *pick, error);
+/* The result does not own its Configs. */
+static GPtrArray *pick(const GPtrArray *listed, char **picks, GError **error) {
+    for (char **name = picks; name && *name; name++) {
+        if (!g_ptr_array_find_with_equal_func((GPtrArray *)listed, *name, is_picked, NULL)) {
+            refuse_pick(listed, *name, error);
             return NULL;
         }
     }
-    for (guint i = configs->len; i-- > 0;)
-        if (!is_picked_by_any(configs->pdata[i], call->picks))
-            g_ptr_array_remove_index(configs, i);
-    return g_steal_pointer(&configs);
+    GPtrArray *picked = g_ptr_array_new();
+    FOR_EACH (Config, config, listed)
+        if (!picks || is_picked_by_any(config, picks))
+            g_ptr_array_add(picked, config);
+    return picked;
 }
 
-static bool run_on(const Command *command, Call *call, const Config *config, GError **error) {
-    g_autoptr(Db) db = db_new(config->source, DB_READER, config->lease);
+GPtrArray *call_read_configs(const Call *call, GError **error) {
+    g_autoptr(GPtrArray) configs = config_load_all(call->config_path, error);
+    g_autoptr(GPtrArray) picked = configs ? pick(configs, call->picks, error) : NULL;
+    for (guint i = picked ? configs->len : 0; i-- > 0;)
+        if (!list_has(picked, configs->pdata[i]))
+            g_ptr_array_remove_index(configs, i);
+    return picked ? g_steal_pointer(&configs) : NULL;
+}
+
+Db *source_db_new(const Config *config) {
+    Db *db = db_new(config->source, DB_READER, config->lease);
     db->patient = true;
+    return db;
+}
+
+static bool feeds_index_of(const Config *config, const EntityConfig *entity) {
+    FOR_EACH (EntityConfig, own, config->entities)
+        if (own == entity || (own->search && entity->search && entity->search->shared &&
+                              searches_match(own->search, entity->search)))
+            return true;
+    return false;
+}
+
+GPtrArray *sources_sharing(const GPtrArray *configs, const EntityConfig *entity) {
+    GPtrArray *sharing = g_ptr_array_new();
+    FOR_EACH (Config, config, configs)
+        if (feeds_index_of(config, entity))
+            g_ptr_array_add(sharing, config);
+    return sharing;
+}
+
+bool always(const Call *call G_GNUC_UNUSED) {
+    return true;
+}
+
+void print_json_of(const Config *config, json_t *object) {
+    json_t *line = config->name ? json_pack("{ss}", "source", config->name) : json_object();
+    json_object_update_new(line, object);
+    json_print_line(line);
+}
+
+void call_report(const Call *call, json_t *object) {
+    if (call->reports)
+        json_object_set_new(call->reports, call->config->name, object);
+    else
+        json_print_line(object);
+}
+
+static bool run_on(const Command *command, Call *call, const Config *config, bool *connected,
+                   GError **error) {
+    g_autoptr(Db) db = source_db_new(config);
     call->config = config;
     call->db = db;
     bool ok = command->run(call, error);
+    *connected = db->identity != NULL;
     call->config = NULL;
     call->db = NULL;
     return ok;
 }
 
-static void run_on_each(const Command *command, Call *call) {
-    FOR_EACH (Config, config, call->configs) {
-        g_autoptr(GError) error = NULL;
-        Call one = *call;
-        one.status = EXIT_DONE;
-        if (!run_on(command, &one, config, &error)) {
-            log_message("%s: %s", config->name, error->message);
-            one.status = error_is(error, ERROR_USAGE) ? EXIT_USAGE : EXIT_FAILED;
-        }
-        call->status = worse_status(call->status, one.status);
+/* Whether the first argument's entity has its index in common with one of the `earlier` sources. */
+static bool is_covered(const Call *call, const Config *config, const GPtrArray *earlier) {
+    g_autoptr(GPtrArray) shards = config_shards(config, call->arguments[0], NULL);
+    g_autoptr(GPtrArray) sharing = shards ? sources_sharing(earlier, shards->pdata[0]) : NULL;
+    return sharing && sharing->len > 0;
+}
+
+/* The sources to run the command on, or NULL if it must not run on that many. */
+static GPtrArray *plan_runs(const Command *command, const Call *call, GError **error) {
+    g_autoptr(GPtrArray) runs = g_ptr_array_new();
+    FOR_EACH (Config, config, call->configs)
+        if (!command->by_index || !is_covered(call, config, runs))
+            g_ptr_array_add(runs, config);
+    if (runs->len <= 1 || !command->needs_one_source || !command->needs_one_source(call))
+        return g_steal_pointer(&runs);
+    fail(error, ERROR_USAGE,
+         "this `%s` is for one source, and %u are picked" HINT "name it, as in --source %s",
+         command->name, call->configs->len, ((Config *)runs->pdata[0])->name);
+    return NULL;
+}
+
+typedef struct {
+    const Command *command;
+    bool headed;
+    bool found;
+} Tour;
+
+/* It fails only for a mistake in the command line, which every other source would repeat. */
+static bool visit(Tour *tour, Call *call, const Config *config, GError **error) {
+    g_autoptr(GError) cause = NULL;
+    Call one = *call;
+    one.status = EXIT_DONE;
+    if (tour->headed)
+        printf("-- source %s\n", config->name);
+    fflush(stdout);
+    log_about(config->name);
+    bool connected = false;
+    if (!run_on(tour->command, &one, config, &connected, &cause)) {
+        bool misused = error_is(cause, ERROR_USAGE);
+        if (misused && !connected && !strstr(cause->message, config->source->display))
+            return fail_with(error, &cause);
+        fflush(stdout);
+        log_error("%s", cause->message);
+        if (call->reports)
+            json_object_set_new(call->reports, config->name,
+                                json_pack("{so}", "frostline_error", json_text(cause->message)));
+        one.status = misused ? EXIT_USAGE : EXIT_FAILED;
     }
+    tour->found = tour->found || one.status == EXIT_DONE;
+    call->status = worse_status(call->status, one.status);
+    return true;
+}
+
+static bool run_on_each(const Command *command, Call *call, GError **error) {
+    g_autoptr(GPtrArray) runs = plan_runs(command, call, error);
+    if (!runs)
+        return false;
+    bool as_json = command->as_json && *command->as_json;
+    g_autoptr(json_t) reports = as_json && command->reports ? json_object() : NULL;
+    Tour tour = {command, .headed = runs->len > 1 && !as_json && !command->seeks};
+    call->reports = reports;
+    bool ok = true;
+    FOR_EACH (Config, config, runs)
+        ok = ok && visit(&tour, call, config, error);
+    log_about(NULL);
+    call->reports = NULL;
+    if (ok && reports)
+        json_print_line(json_incref(reports));
+    if (command->seeks && tour.found && call->status == EXIT_UNFINISHED)
+        call->status = EXIT_DONE;
+    return ok;
 }
 
 bool run_on_sources(const Command *command, Call *call, GError **error) {
-    g_autoptr(GPtrArray) configs = call_read_configs(call, error);
-    if (!configs)
+    g_autoptr(GPtrArray) listed = config_load_all(call->config_path, error);
+    g_autoptr(GPtrArray) picked = listed ? pick(listed, call->picks, error) : NULL;
+    if (!picked)
         return false;
-    call->configs = configs;
-    bool ok = true;
-    if (command->all_sources || configs->len == 1)
-        ok = run_on(command, call, configs->pdata[0], error);
-    else
-        run_on_each(command, call);
-    call->configs = NULL;
+    const Config *first = picked->pdata[0];
+    call->listed = listed;
+    call->configs = picked;
+    bool ok = command->all_sources || !first->name
+                  ? run_on(command, call, first, &(bool){false}, error)
+                  : run_on_each(command, call, error);
+    call->listed = call->configs = NULL;
     return ok;
 }

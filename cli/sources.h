@@ -10,4 +10,20 @@ GPtrArray *call_read_configs(const Call *call, GError **error);
 /* Loads the config and runs the command: once, or once for each source. */
 bool run_on_sources(const Command *command, Call *call, GError **error);
 
+/* A command's connection to a source, not yet open. */
+Db *source_db_new(const Config *config);
+
+/* Those of `configs` that feed the entity's index. */
+GPtrArray *sources_sharing(const GPtrArray *configs, const EntityConfig *entity);
+
+/* For Command.needs_one_source. */
+bool always(const Call *call);
+
+/* Prints an object as one line, with the source's name if it has one. Takes the reference. */
+void print_json_of(const Config *config, json_t *object);
+
+/* The same for a command whose whole output is one object. Those of named sources are printed
+ * together at the end, each under its name. */
+void call_report(const Call *call, json_t *object);
+
 #endif

@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "cli/command.h"
+#include "cli/sources.h"
 #include "common/log.h"
 #include "consumer/progress.h"
 #include "consumer/read/report.h"
@@ -65,7 +65,7 @@ static bool run(Call *call, GError **error) {
             call->status = EXIT_UNFINISHED;
     }
     if (as_json)
-        json_print_line(json_incref(all));
+        call_report(call, json_incref(all));
     return true;
 }
 
@@ -80,5 +80,7 @@ const Command status_command = {
         (const GOptionEntry[]){{"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "one JSON object", NULL},
                                {0}},
     .most = 2,
+    .as_json = &as_json,
+    .reports = true,
     .run = run,
 };

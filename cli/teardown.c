@@ -1,11 +1,13 @@
 #include <stdio.h>
 
 #include "cli/command.h"
+#include "common/flags/owner.h"
 #include "consumer/machinery.h"
 #include "producer/signal.h"
 
 static bool run(Call *call, GError **error) {
-    if (!machinery_remove(call->db, call->config, error))
+    if (!owner_check(call->db, call->config, call->listed, error) ||
+        !machinery_remove(call->db, call->config, error))
         return false;
     puts("The triggers and flags are gone. Your tables, the index and the cold store are as they "
          "were.");

@@ -31,12 +31,13 @@ static bool verify_one(Call *call, const EntityConfig *config, GTimeSpan patienc
 
 static bool run(Call *call, GError **error) {
     GTimeSpan patience = G_TIME_SPAN_MINUTE;
-    const EntityConfig *only = NULL;
+    g_autoptr(GPtrArray) only = NULL;
     if (!parse_seconds("timeout", timeout, &patience, error) ||
-        (call->count > 0 && !(only = config_entity(call->config, call->arguments[0], error))))
+        (call->count > 0 && !(only = call_shards(call, JOB_KINDS, error))))
         return false;
-    FOR_EACH (EntityConfig, config, call->config->entities)
-        if ((!only || only == config) && !verify_one(call, config, patience, error))
+    const GPtrArray *entities = only ? only : call->config->entities;
+    FOR_EACH (EntityConfig, config, entities)
+        if (!verify_one(call, config, patience, error))
             return false;
     return true;
 }
@@ -58,5 +59,6 @@ const Command verify_command = {
              "how long to wait for the backlog; 60 by default", "SECONDS"},
             {0}},
     .most = 1,
+    .as_json = &as_json,
     .run = run,
 };

@@ -1,6 +1,6 @@
 #include "producer/watch.h"
 
-#include "cli/command.h"
+#include "cli/watchers.h"
 #include "consumer/stop.h"
 
 static gboolean drain;
@@ -8,6 +8,8 @@ static gboolean drain;
 static bool run(Call *call, GError **error) {
     bool drained = false;
     stop_listen();
+    if (call->config->name)
+        return watch_sources(call, drain, error);
     bool ok = watch_run(call->config, drain, stop_fd(), &drained, error);
     if (drain && !drained)
         call->status = EXIT_UNFINISHED;
@@ -20,9 +22,11 @@ const Command watch_command = {
     .summary = "turn the binlog into flags, and signal when work waits",
     .details =
         "Serves every entity with `capture: binlog`, and wakes workers for the others. Any number\n"
-        "may run: one leads, and another takes over within the lease.",
+        "may run: one leads, and another takes over within the lease. With `sources` it\n"
+        "watches each, and SIGHUP takes up a changed list.",
     .options = (const GOptionEntry[]){{"drain", 0, 0, G_OPTION_ARG_NONE, &drain,
                                        "flag what was committed until now, and exit", NULL},
                                       {0}},
+    .all_sources = true,
     .run = run,
 };

@@ -39,6 +39,8 @@ libcore_a_SOURCES += \
 	common/flags/moves.c \
 	common/flags/moves.h \
 	common/flags/outlook.h \
+	common/flags/owner.c \
+	common/flags/owner.h \
 	common/flags/parked.c \
 	common/flags/parked.h \
 	common/flags/route.c \
@@ -84,6 +86,8 @@ libcore_a_SOURCES += \
 	common/schema/link.h \
 	common/schema/mirror.c \
 	common/schema/mirror.h \
+	common/schema/shards.c \
+	common/schema/shards.h \
 	common/schema/table.c \
 	common/schema/table.h \
 	common/schema/trigger.c \

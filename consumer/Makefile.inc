@@ -74,6 +74,7 @@ libcore_a_SOURCES += \
 	consumer/sync/elasticsearch/elasticsearch.h \
 	consumer/sync/elasticsearch/index.c \
 	consumer/sync/elasticsearch/mapping.c \
+	consumer/sync/elasticsearch/members.c \
 	consumer/sync/elasticsearch/read.c \
 	consumer/sync/elasticsearch/reply.c \
 	consumer/sync/elasticsearch/reply.h \

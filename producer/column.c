@@ -2,6 +2,7 @@
 
 #include "common/flags/route.h"
 #include "common/rows/lookup.h"
+#include "common/schema/shards.h"
 
 #define LEAST_PATIENCE (2 * G_TIME_SPAN_SECOND)
 
@@ -42,6 +43,14 @@ static GPtrArray *marked_tables(const Entity *entity) {
     return all;
 }
 
+/* Whichever shard turns a table that all have in common flags them all. */
+static bool is_turned_for(const Marked *marked, const EntityConfig *other) {
+    FOR_EACH (Node, node, marked->nodes)
+        if (!node_is_common(node->config))
+            return false;
+    return g_str_equal(other->family, marked->entity->config->family);
+}
+
 /* Checking */
 
 static bool has_table(const NodeConfig *node, const char *table) {
@@ -56,7 +65,8 @@ static bool check_unshared(const Marked *marked, GError **error) {
     const Entity *entity = marked->entity;
     const Located *name = &entity->config->search->flag_column;
     FOR_EACH (EntityConfig, other, entity->file->entities)
-        if (other != entity->config && captures_by(other, CAPTURE_COLUMN) &&
+        if (other != entity->config && !is_turned_for(marked, other) &&
+            captures_by(other, CAPTURE_COLUMN) &&
             g_ascii_strcasecmp(other->search->flag_column.text, name->text) == 0 &&
             has_table(&other->root, marked->table->name))
             return entity_fail(
@@ -167,10 +177,14 @@ static bool take_locked(guint key G_GNUC_UNUSED, const Value *row, void *found, 
 
 static bool write_flags(Db *db, const Found *found, GError **error) {
     const Marked *marked = found->marked;
-    for (guint i = 0; i < marked->nodes->len; i++)
-        if (!live_add(db, marked->entity->name, route_relation(marked->nodes->pdata[i]),
-                      found->links->pdata[i], error))
-            return false;
+    const EntityConfig *own = marked->entity->config, *shard = own;
+    do {
+        for (guint i = 0; i < marked->nodes->len; i++)
+            if (!live_add(db, shard->root.name, route_relation(marked->nodes->pdata[i]),
+                          found->links->pdata[i], error))
+                return false;
+        shard = is_turned_for(marked, own) ? shard_after(shard) : own;
+    } while (shard != own);
     return true;
 }
 

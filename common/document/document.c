@@ -176,6 +176,15 @@ static void append_members(const Writer *writer, const Node *node, const Row *ro
             append_relation(writer, child, row->children[child->position]);
 }
 
+/* These names need no escapes. */
+static void append_origin(GString *out, const Entity *entity) {
+    const EntityConfig *config = entity->config;
+    if (config->search && config->search->shared)
+        g_string_append_printf(out, "\"" SOURCE_FIELD "\":\"%s\",", entity->file->name);
+    if (config->shard)
+        g_string_append_printf(out, "\"" SHARD_FIELD "\":\"%s\",", entity->name);
+}
+
 bool document_append(GString *out, Layout *layout, const Row *root, bool archived, GError **error) {
     size_t start = out->len;
     Writer writer = {out, layout, start + (size_t)layout->entity->file->max_tree};
@@ -187,6 +196,7 @@ bool document_append(GString *out, Layout *layout, const Row *root, bool archive
     }
     if (out->len > start + 1)
         g_string_append_c(out, ',');
+    append_origin(out, layout->entity);
     g_string_append(out,
                     archived ? "\"" ARCHIVED_FIELD "\":true}" : "\"" ARCHIVED_FIELD "\":false}");
     return true;

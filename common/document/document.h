@@ -5,6 +5,8 @@
 #include "common/rows/forest.h"
 
 #define ARCHIVED_FIELD "frostline_archived"
+#define SOURCE_FIELD "frostline_source" /* where sources share an index */
+#define SHARD_FIELD "frostline_shard"   /* where tables are sharded by name */
 
 /* An entity's field names, ready to write. It must not outlive the entity. */
 typedef struct Layout Layout;

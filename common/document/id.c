@@ -1,5 +1,7 @@
 #include "common/document/id.h"
 
+#include <string.h>
+
 #include "common/rows/lookup.h"
 
 #define DIGEST_PREFIX "frostline_"
@@ -12,6 +14,14 @@ enum {
 bool ids_are_keys(const Entity *entity) {
     const GPtrArray *key = entity->root->link;
     return key->len == 1 && ((Column *)key->pdata[0])->kind == KIND_INTEGER;
+}
+
+char *id_prefix(const Entity *entity) {
+    const EntityConfig *config = entity->config;
+    GString *prefix = g_string_new(config->search->shared ? entity->file->name : NULL);
+    if (config->shard)
+        g_string_append(separate(prefix, "."), entity->name);
+    return g_string_free(separate(prefix, ":"), FALSE);
 }
 
 static void append_part(GString *id, const Column *column, Value value, bool alone) {
@@ -27,32 +37,33 @@ static void append_part(GString *id, const Column *column, Value value, bool alo
     }
 }
 
-static bool serves_as_id(const GString *id) {
+static bool serves_as_id(const char *prefix, const GString *id) {
     bool like_digest = id->len == DIGEST_ID_LENGTH && g_str_has_prefix(id->str, DIGEST_PREFIX);
-    return id->len > 0 && id->len <= LONGEST_ID && !like_digest &&
+    return id->len > 0 && strlen(prefix) + id->len <= LONGEST_ID && !like_digest &&
            g_utf8_validate_len(id->str, id->len, NULL);
 }
 
-static char *id_of(const GPtrArray *columns, const Value *key) {
+static char *id_of(const char *prefix, const GPtrArray *columns, const Value *key) {
     g_autoptr(GString) id = g_string_new(NULL);
     for (guint i = 0; i < columns->len; i++)
         append_part(i ? g_string_append_c(id, ',') : id, columns->pdata[i], key[i],
                     columns->len == 1);
-    if (serves_as_id(id))
-        return g_string_free(g_steal_pointer(&id), FALSE);
+    if (serves_as_id(prefix, id))
+        return g_strconcat(prefix, id->str, NULL);
     g_autofree char *digest =
         g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)id->str, id->len);
-    return g_strconcat(DIGEST_PREFIX, digest, NULL);
+    return g_strconcat(prefix, DIGEST_PREFIX, digest, NULL);
 }
 
 typedef struct {
+    const char *prefix;
     const GPtrArray *columns;
     GPtrArray *ids;
 } Conversion;
 
 static bool take_converted(guint key, const Value *row, void *data, GError **error G_GNUC_UNUSED) {
     const Conversion *conversion = data;
-    conversion->ids->pdata[key] = id_of(conversion->columns, row);
+    conversion->ids->pdata[key] = id_of(conversion->prefix, conversion->columns, row);
     return true;
 }
 
@@ -81,12 +92,13 @@ GPtrArray *document_ids(Db *db, const Entity *entity, const Keys *keys, GError *
         converts = true;
         append_converted(separate(fields, ", "), column, operand);
     }
+    g_autofree char *prefix = id_prefix(entity);
     g_autoptr(GPtrArray) ids = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_set_size(ids, (int)keys->count);
     if (converts && !lookup_select(db, &lookup, keys, fields->str, "", take_converted,
-                                   &(Conversion){lookup.columns, ids}, error))
+                                   &(Conversion){prefix, lookup.columns, ids}, error))
         return NULL;
     for (guint i = 0; i < keys->count && !converts; i++)
-        ids->pdata[i] = id_of(lookup.columns, keys_at(keys, i));
+        ids->pdata[i] = id_of(prefix, lookup.columns, keys_at(keys, i));
     return g_steal_pointer(&ids);
 }

@@ -1,5 +1,7 @@
 #include "common/schema/entity.h"
 
+#include <string.h>
+
 #include "common/schema/computed.h"
 #include "common/schema/link.h"
 
@@ -33,8 +35,11 @@ void entity_free(Entity *entity) {
     g_free(entity);
 }
 
-/* Flags keep small numbers for the root and for alarms. */
-static guint32 id_of(const char *path) {
+/* Flags keep small numbers for the root and for alarms. All shards give a node one id, so that
+ * the triggers of each know it when another archives rows of a table that they have in common. */
+static guint32 id_of(const Entity *entity, const Node *node) {
+    g_autofree char *path =
+        g_strconcat(entity->config->family, node->path + strlen(entity->name), NULL);
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, path, -1);
     digest[7] = '\0';
     return 0x10000000 | (guint32)g_ascii_strtoull(digest, NULL, 16);
@@ -58,7 +63,7 @@ Node *entity_add_node(Entity *entity, Node *parent, const NodeConfig *config, Ta
         .computed = g_ptr_array_new_with_free_func(computed_free),
         .inputs = g_ptr_array_new(),
     };
-    node->id = id_of(node->path);
+    node->id = id_of(entity, node);
     g_ptr_array_add(entity->nodes, node);
     if (parent)
         g_ptr_array_add(parent->children, node);

@@ -3,6 +3,7 @@
 #include "common/flags/route.h"
 #include "common/rows/lookup.h"
 #include "common/schema/link.h"
+#include "common/schema/shards.h"
 
 /* Two relations of one tree may reach the same row. It could be stored only once. */
 static bool miscounted(const Node *node, guint64 deleted, guint read, GError **error) {
@@ -85,12 +86,30 @@ static bool has_one_owner(const Node *node) {
     return table_is_unique_on(node->parent->table, node->parent_link);
 }
 
+/* Two shards may both have a key, and the rows under it in a common table are then no one's alone.
+ * The other shard's table stands in by name: its indexes may have other names than ours. */
+static bool guard_other_shards(Db *db, const Node *node, const Forest *forest, GPtrArray *refusals,
+                               GError **error) {
+    g_autoptr(GPtrArray) names = node_other_parents(node);
+    g_autoptr(GPtrArray) no_indexes = g_ptr_array_new();
+    FOR_EACH (char, name, names) {
+        g_autofree char *quoted = sql_name(name);
+        Table other = {.name = name, .quoted = quoted, .indexes = no_indexes};
+        if (!guard(db, node, forest, &(Lookup){&other, node->parent_link, node->link, NULL},
+                   refusals, error))
+            return false;
+    }
+    return true;
+}
+
 static bool guard_node(Db *db, const Entity *entity, const Node *node, const Forest *forest,
                        GPtrArray *refusals, GError **error) {
     FOR_EACH (ForeignKey, key, entity->foreign_keys)
         if (key_end_is(&key->referred, node->table) && !is_emptied(entity, node, key) &&
             !guard_foreign_key(db, entity, node, key, forest, refusals, error))
             return false;
+    if (!guard_other_shards(db, node, forest, refusals, error))
+        return false;
     /* Where the schema allows a row two owners, the other must not stay. */
     const Node *parent = node->parent;
     return !parent || has_one_owner(node) ||

@@ -53,7 +53,8 @@ static void hand_over(const Fetch *fetch, const Keys *keys, const Forest *hot, c
     g_autoptr(GString) document = g_string_new(NULL);
     const Tree *archived = cold->trees;
     for (guint i = 0; i < keys->count; i++) {
-        Fetched fetched = {.key = keys_at(keys, i), .archived = !hot->trees[i].root};
+        Fetched fetched = {
+            .entity = fetcher->entity, .key = keys_at(keys, i), .archived = !hot->trees[i].root};
         const Row *root = fetched.archived ? archived++->root : hot->trees[i].root;
         bool found = root && (!fetcher->exact ||
                               key_matches(fetched.key, root->values, fetcher->entity->root->link));
@@ -68,7 +69,10 @@ static void hand_over(const Fetch *fetch, const Keys *keys, const Forest *hot, c
 
 static void hand_over_trouble(guint place, const GError *reason, void *data) {
     const Fetch *fetch = data;
-    fetch->function(&(Fetched){.key = keys_at(fetch->keys, place), .trouble = reason}, fetch->data);
+    fetch->function(&(Fetched){.entity = fetch->fetcher->entity,
+                               .key = keys_at(fetch->keys, place),
+                               .trouble = reason},
+                    fetch->data);
 }
 
 static bool fetch_slice(guint from, guint to, void *data, GError **error) {

@@ -25,6 +25,7 @@ void fetcher_clear(Fetcher *fetcher);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Fetcher, fetcher_clear)
 
 typedef struct {
+    const Entity *entity;
     const Value *key;
     const GString *document; /* NULL if there is none, or there is trouble */
     bool archived;

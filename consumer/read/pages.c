@@ -1,5 +1,7 @@
 #include "consumer/read/pages.h"
 
+#include <string.h>
+
 #include "consumer/read/cursor.h"
 
 enum {
@@ -33,9 +35,13 @@ static guint read_size(const Paging *paging) {
     return (guint)MIN(paging->limit - paging->count, LARGEST_READ);
 }
 
+static bool is_full(const Paging *paging) {
+    return read_size(paging) == 0 || (paging->enough && paging->enough(paging->data));
+}
+
 /* Gives the page its cursor if it ends before the documents do. */
 static bool goes_on(Paging *paging, const char *question, const char *position) {
-    if (position && (read_size(paging) == 0 || (paging->enough && paging->enough(paging->data))))
+    if (position && is_full(paging))
         paging->next = cursor_wrap(question, position);
     return position && !paging->next;
 }
@@ -57,6 +63,51 @@ bool find_page(Fetcher *fetcher, const char *condition, Places place, Paging *pa
                              &(Counter){paging, .found = function}, error))
             return false;
     } while (goes_on(paging, question, listing.cursor));
+    return true;
+}
+
+static bool find_in_shard(Db *db, const Config *file, const EntityConfig *shard,
+                          const char *condition, Places place, Paging *paging,
+                          DocumentFunction function, GError **error) {
+    g_autoptr(Entity) entity = entity_load(db, file, shard, error);
+    if (!entity)
+        return false;
+    g_auto(Fetcher) fetcher = fetcher_new(db, entity);
+    return find_page(&fetcher, condition, place, paging, function, error);
+}
+
+static gboolean begins_position(const void *shard, const void *position) {
+    const char *name = ((const EntityConfig *)shard)->root.name;
+    return g_str_has_prefix(position, name) && ((const char *)position)[strlen(name)] == ' ';
+}
+
+/* A position is a shard's name, a space, and its own cursor unless it has yet to begin. */
+bool find_page_in_shards(Db *db, const Config *file, const GPtrArray *shards, const char *condition,
+                         Places place, Paging *paging, DocumentFunction function, GError **error) {
+    const EntityConfig *first = shards->pdata[0];
+    if (shards->len == 1)
+        return find_in_shard(db, file, first, condition, place, paging, function, error);
+    g_autofree char *question =
+        g_strdup_printf("%s %d %s", first->family, place == IN_COLD, condition);
+    g_autofree char *position = NULL;
+    guint at = 0;
+    if (!resume(paging, question, &position, error))
+        return false;
+    if (position &&
+        !g_ptr_array_find_with_equal_func((GPtrArray *)shards, position, begins_position, &at))
+        return fail(error, ERROR_USAGE, "the cursor is of a shard that the config no longer has");
+    for (const char *after = position ? strchr(position, ' ') + 1 : "";
+         at < shards->len && !paging->next; at++, after = "") {
+        const EntityConfig *shard = shards->pdata[at];
+        g_auto(Paging) part = *paging;
+        part.after = *after ? after : NULL;
+        bool full = is_full(paging);
+        if (!full && !find_in_shard(db, file, shard, condition, place, &part, function, error))
+            return false;
+        paging->count = part.count;
+        g_autofree char *rest = g_strconcat(shard->root.name, " ", part.next, NULL);
+        paging->next = full || part.next ? cursor_wrap(question, rest) : NULL;
+    }
     return true;
 }
 

@@ -24,6 +24,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Paging, paging_clear)
 bool find_page(Fetcher *fetcher, const char *condition, Places place, Paging *paging,
                DocumentFunction function, GError **error);
 
+/* The same through the EntityConfigs of config_shards(), one after another. */
+bool find_page_in_shards(Db *db, const Config *file, const GPtrArray *shards, const char *condition,
+                         Places place, Paging *paging, DocumentFunction function, GError **error);
+
 /* The query's position is not used. */
 bool search_page(Target *target, const char *entity, Query query, Paging *paging,
                  HeldFunction function, GError **error);

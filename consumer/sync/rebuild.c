@@ -22,44 +22,48 @@ static bool refit(Db *db, const Entity *entity, const char *name, Standing *stan
            successor->type->check(successor, false, standing, error);
 }
 
-static char *choose_successor(Db *db, const Entity *entity, bool back, GError **error) {
-    g_autoptr(Target) target = target_new(db, entity, NULL);
-    g_autofree char *name = target->type->open_successor(target, back, error);
-    g_auto(Standing) standing = {0};
-    if (!name || !refit(db, entity, name, &standing, error))
-        return NULL;
-    if (!standing.outdated)
-        return g_steal_pointer(&name);
-    fail(error, ERROR_REFUSED,
-         "%s does not fit the config: %s" HINT
-         "put the earlier config back, and run `frostline setup` first",
-         name, standing.outdated);
-    return NULL;
-}
-
-char *rebuild_start(Db *db, const Entity *entity, bool back, GError **error) {
+bool rebuild_find(Db *db, const Entity *entity, char **successor, GError **error) {
     g_auto(State) state = {0};
     g_auto(Standing) standing = {0};
     if (!state_read(db, entity->name, &state, error) ||
         (state.successor && !refit(db, entity, state.successor, &standing, error)))
-        return NULL;
-    if (standing.exists && !standing.outdated) {
-        log_message("%s: going on with %s", entity->name, state.successor);
-        return g_strdup(state.successor);
+        return false;
+    *successor = standing.exists && !standing.outdated ? g_strdup(state.successor) : NULL;
+    return true;
+}
+
+char *rebuild_open(Db *db, const Entity *entity, bool back, GError **error) {
+    g_autoptr(Target) target = target_new(db, entity, NULL);
+    return target->type->open_successor(target, back, error);
+}
+
+bool rebuild_join(Db *db, const Entity *entity, const char *successor, bool resumed,
+                  GError **error) {
+    g_auto(State) state = {0};
+    g_auto(Standing) standing = {0};
+    if (!state_read(db, entity->name, &state, error) ||
+        !refit(db, entity, successor, &standing, error))
+        return false;
+    if (standing.outdated)
+        return fail(error, ERROR_REFUSED,
+                    "%s does not fit the config: %s" HINT
+                    "put the earlier config back, and run `frostline setup` first",
+                    successor, standing.outdated);
+    if (resumed && g_strcmp0(state.successor, successor) == 0) {
+        log_message("%s: going on with %s", entity->name, successor);
+        return true;
     }
-    g_autofree char *name = choose_successor(db, entity, back, error);
     /* A worker reads the name after its claim. So a change that went to the old index alone was
      * committed before this, and the walk will see it. */
-    bool ok = name && db_begin(db, error) &&
-              db_end(db,
-                     state_set_successor(db, entity->name, name, error) &&
-                         sync_queue_backfill(db, entity, LANE_REBUILD, state.now, error),
-                     error);
-    if (!ok)
-        return NULL;
-    log_message("%s: filling %s", entity->name, name);
+    if (!db_begin(db, error) ||
+        !db_end(db,
+                state_set_successor(db, entity->name, successor, error) &&
+                    sync_queue_backfill(db, entity, LANE_REBUILD, state.now, error),
+                error))
+        return false;
+    log_message("%s: filling %s", entity->name, successor);
     signal_send(entity->file, NULL);
-    return g_steal_pointer(&name);
+    return true;
 }
 
 static bool check_going(Db *db, const Entity *entity, const char *successor, GError **error) {
@@ -117,14 +121,14 @@ bool rebuild_verify(Db *db, const Entity *entity, Verification *verification, GE
     }
 }
 
-/* What only the old index refused is tried again. */
-bool rebuild_finish(Db *db, const Entity *entity, const char *successor, char **retired,
-                    GError **error) {
-    g_autoptr(Target) target = target_new(db, entity, NULL);
+bool rebuild_confirm(Db *db, const Entity *entity, const char *successor, GError **error) {
     g_autoptr(Target) heir = target_new(db, entity, successor);
     return check_going(db, entity, successor, error) && heir->type->confirm(heir, error) &&
-           heir->type->publish(heir, error) &&
-           target->type->hand_over(target, successor, retired, error) &&
-           state_set_successor(db, entity->name, NULL, error) &&
+           heir->type->publish(heir, error);
+}
+
+/* What only the old index refused is tried again. */
+bool rebuild_close(Db *db, const Entity *entity, GError **error) {
+    return state_set_successor(db, entity->name, NULL, error) &&
            parked_retry(db, entity->name, error);
 }

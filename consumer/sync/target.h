@@ -42,7 +42,7 @@ typedef struct {
 } Delivery;
 
 typedef struct {
-    bool exists;
+    bool exists;    /* and was set up for this source and shard */
     char *outdated; /* why only a rebuild can bring it in line with the entity, or NULL */
 } Standing;
 
@@ -56,6 +56,9 @@ typedef struct {
     GStrv sort;       /* FIELD or FIELD:desc; NULL for the best match first */
     bool hot;
     bool archived;
+    const GPtrArray
+        *sources;   /* of a shared index, the Configs of those to search; NULL for this one */
+    bool one_shard; /* this table alone, and not all the entity's */
     char *position; /* NULL at the start and again at the end. Owned */
 } Query;
 
@@ -84,6 +87,7 @@ typedef struct {
     bool (*remove)(Target *target, const char *id, GError **error); /* whatever its version */
     bool (*publish)(Target *target, GError **error); /* makes what was written searchable */
 
+    /* Of an index that shards feed, only the documents of this one. */
     bool (*list)(Target *target, KeysFunction function, void *data, GError **error);
     bool (*fetch)(Target *target, const GPtrArray *ids, HeldFunction function, void *data,
                   GError **error);
@@ -91,6 +95,9 @@ typedef struct {
     /* The next `size` hits. A query that the target cannot read is ERROR_USAGE. */
     bool (*search)(Target *target, Query *query, guint size, HeldFunction function, void *data,
                    GError **error);
+
+    /* The names of the sources that share the index, or NULL on error. */
+    GPtrArray *(*list_sources)(Target *target, GError **error);
 
     /* Names a successor to rebuild into: a new, empty one, or with `back` the one that served
      * before. The caller frees the name. */

@@ -2,6 +2,7 @@
 
 #include "common/rows/lookup.h"
 #include "common/rows/walk.h"
+#include "common/schema/shards.h"
 
 enum {
     WALK_PAGE = 20000,
@@ -27,8 +28,14 @@ static GString *orphan_sql(const Node *node) {
         column_append_comparable(match, other, own, bytes);
     }
     sql_and(sql, node->where);
-    g_string_append_printf(sql, " AND (SELECT 1 FROM %s frostline_parent WHERE %s LIMIT 1) IS NULL",
-                           node->parent->table->quoted, match->str);
+    g_autoptr(GPtrArray) parents = node_other_parents(node);
+    g_ptr_array_add(parents, node->parent->table->name);
+    FOR_EACH (char, parent, parents) {
+        g_autofree char *quoted = sql_name(parent);
+        g_string_append_printf(sql,
+                               " AND (SELECT 1 FROM %s frostline_parent WHERE %s LIMIT 1) IS NULL",
+                               quoted, match->str);
+    }
     return sql;
 }
 
@@ -70,11 +77,20 @@ static bool check_node(Db *db, const Entity *entity, const Node *node, Verificat
     return true;
 }
 
+/* Rows that all the shards have in common are checked once, by the last of them. */
+static bool is_left_to_another(const Entity *entity, const Node *node) {
+    const NodeConfig *own = node->config;
+    return node_is_common(own) && g_strcmp0(own->where.text, own->next_shard->where.text) == 0 &&
+           g_ascii_strtoull(entity->config->shard, NULL, 10) <
+               g_ascii_strtoull(shard_after(entity->config)->shard, NULL, 10);
+}
+
 bool find_orphans(Db *db, const Entity *entity, Verification *verification, GError **error) {
     FOR_EACH (Node, node, entity->nodes) {
         bool owned =
             node->parent && node->fate == FATE_MOVE && node->config->kind != RELATION_BELONGS_TO;
-        if (owned && !check_node(db, entity, node, verification, error))
+        if (owned && !is_left_to_another(entity, node) &&
+            !check_node(db, entity, node, verification, error))
             return false;
     }
     return true;

@@ -89,6 +89,7 @@ static const TargetType type = {
     .list = elastic_list,
     .fetch = elastic_fetch,
     .search = elastic_search,
+    .list_sources = elastic_list_sources,
     .open_successor = elastic_open_successor,
     .hand_over = elastic_hand_over,
 };

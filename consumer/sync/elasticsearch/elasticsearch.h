@@ -37,6 +37,8 @@ typedef struct {
     json_t *reply;
     const char *name;
     json_t *mappings;
+    json_t *stamp;
+    bool has_us; /* the stamp names this source and shard */
 } Found;
 
 void found_clear(Found *found);
@@ -53,6 +55,18 @@ bool elastic_check(Target *target, bool adopt, Standing *standing, GError **erro
 bool elastic_rehearse(Target *target, GError **error);
 bool elastic_setup(Target *target, Script *script, GError **error);
 bool elastic_confirm(Target *target, GError **error);
+
+/* members.c: refuses the stamp `found` unless the entity is one of its members, or may become one.
+ */
+bool members_check(const Elastic *elastic, const json_t *found, bool adopt, bool *is_member,
+                   GError **error);
+
+/* The stamp that has the entity as a member, besides those of `found`, which may be NULL. */
+json_t *members_stamp(const Elastic *elastic, const json_t *found);
+
+/* An array of the query clauses that keep to those `sources` and that shard, as in a Query. */
+json_t *members_filters(const Entity *entity, const GPtrArray *sources, bool one_shard);
+GPtrArray *elastic_list_sources(Target *target, GError **error);
 
 /* succession.c */
 char *elastic_open_successor(Target *target, bool back, GError **error);

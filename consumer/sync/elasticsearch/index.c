@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#include "common/stamp.h"
-
 /* In an index's _meta: whose it is, and what it was made with that its mappings do not tell. */
 #define META_STAMP "frostline"
 #define META_MAKING "frostline_made_with"
@@ -27,14 +25,14 @@ bool index_look_up(const Elastic *elastic, const char *name, bool adopt, Found *
     void *first = json_object_iter(found->reply);
     found->name = json_object_iter_key(first);
     found->mappings = json_object_get(json_object_iter_value(first), "mappings");
-    if (!meta(found, META_STAMP) || json_object_size(found->reply) > 1 ||
+    found->stamp = meta(found, META_STAMP);
+    if (!found->stamp || json_object_size(found->reply) > 1 ||
         g_str_equal(found->name, elastic->alias))
         return fail(error, ERROR_REFUSED,
                     "%s: `%s` is not an index that Frostline made behind its alias" HINT
                     "choose another `index`, or delete that one",
                     elastic->entity->config->search->url->display, name);
-    g_autoptr(json_t) own = stamp_new(elastic->source, elastic->entity->name);
-    return stamp_check(own, meta(found, META_STAMP), elastic->label, adopt, error);
+    return members_check(elastic, found->stamp, adopt, &found->has_us, error);
 }
 
 static json_t *object_of(const Located *setting) {
@@ -47,10 +45,10 @@ static json_t *making_new(const Entity *entity) {
                      object_of(&search->settings), "mappings", object_of(&search->mappings));
 }
 
-static json_t *mappings_new(const Elastic *elastic, json_t *making, json_t *properties) {
-    return json_pack("{s{so sO} sb sO}", "_meta", META_STAMP,
-                     stamp_new(elastic->source, elastic->entity->name), META_MAKING, making,
-                     "dynamic", 0, "properties", properties);
+static json_t *mappings_new(const Elastic *elastic, const json_t *stamp, json_t *making,
+                            json_t *properties) {
+    return json_pack("{s{so sO} sb sO}", "_meta", META_STAMP, members_stamp(elastic, stamp),
+                     META_MAKING, making, "dynamic", 0, "properties", properties);
 }
 
 /* A server takes {index: {a: 1}}, {index.a: 1} and {a: 1} alike, but none twice. */
@@ -80,7 +78,7 @@ json_t *index_definition(const Elastic *elastic, GError **error) {
         20000, "index.mapping.nested_fields.limit", 1000, "index.mapping.depth.limit", 100);
     flatten(settings, "", json_object_get(making, "settings"));
     return json_pack("{so so}", "settings", settings, "mappings",
-                     mappings_new(elastic, making, properties));
+                     mappings_new(elastic, NULL, making, properties));
 }
 
 /* An index, and how to bring it in line with the entity in place. */
@@ -157,7 +155,8 @@ static bool take_survey(const Elastic *elastic, bool adopt, Survey *survey, GErr
 bool elastic_check(Target *target, bool adopt, Standing *standing, GError **error) {
     g_auto(Survey) survey = {0};
     bool ok = take_survey((Elastic *)target, adopt, &survey, error);
-    *standing = (Standing){survey.aliased, g_steal_pointer(&survey.outdated)};
+    *standing =
+        (Standing){survey.aliased && survey.found.has_us, g_steal_pointer(&survey.outdated)};
     return ok;
 }
 
@@ -208,9 +207,8 @@ bool elastic_setup(Target *target, Script *script, GError **error) {
     const char *name = survey.found.name;
     if (!name)
         return elastic->successor || create(elastic, script, error);
-    g_autoptr(json_t) mappings = mappings_new(elastic, survey.making, survey.lacking);
-    stamp_inherit(json_object_get(json_object_get(mappings, "_meta"), META_STAMP),
-                  meta(&survey.found, META_STAMP));
+    g_autoptr(json_t) mappings =
+        mappings_new(elastic, survey.found.stamp, survey.making, survey.lacking);
     g_autoptr(json_t) nothing = json_object();
     g_autofree char *alias = g_uri_escape_string(elastic->alias, NULL, FALSE);
     g_autofree char *path = g_strconcat("/_alias/", alias, NULL);
@@ -222,8 +220,9 @@ bool elastic_confirm(Target *target, GError **error) {
     const Elastic *elastic = (Elastic *)target;
     g_auto(Found) found = {0};
     return index_look_up(elastic, elastic->name, false, &found, error) &&
-           (found.name ||
-            fail(error, ERROR_REFUSED, "%s does not exist" HINT "%s", elastic->label,
+           (found.has_us ||
+            fail(error, ERROR_REFUSED, "%s %s" HINT "%s", elastic->label,
+                 found.name ? "was not set up for this shard" : "does not exist",
                  elastic->successor ? "run `frostline reindex` again, or with --abort"
                                     : "run `frostline setup`, which makes and fills it"));
 }

@@ -123,6 +123,10 @@ json_t *mapping_new(const Entity *entity, GError **error) {
     if (!apply_overrides(entity, properties, error))
         return NULL;
     json_object_set_new(properties, ARCHIVED_FIELD, typed("boolean"));
+    if (entity->config->search->shared)
+        json_object_set_new(properties, SOURCE_FIELD, typed("keyword"));
+    if (entity->config->shard)
+        json_object_set_new(properties, SHARD_FIELD, typed("keyword"));
     g_autofree char *key = key_field(entity);
     if (!key)
         json_object_set_new(

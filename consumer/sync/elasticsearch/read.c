@@ -1,6 +1,8 @@
 /* Reading back what the index holds. */
 #include "consumer/sync/elasticsearch/elasticsearch.h"
 
+#include <string.h>
+
 #include "common/document/id.h"
 #include "consumer/sync/elasticsearch/reply.h"
 
@@ -19,11 +21,15 @@ bool elastic_publish(Target *target, GError **error) {
            fail(error, ERROR_OUTAGE, "%s: not every shard was refreshed", elastic->label);
 }
 
-static void add_hit(const Elastic *elastic, const json_t *hit, Keys *keys, GPtrArray *ids) {
+/* Whatever its fields claim, a document under another shard's id is that shard's to mend. */
+static void add_hit(const Elastic *elastic, const char *prefix, const json_t *hit, Keys *keys,
+                    GPtrArray *ids) {
     const char *id = json_string_value(json_object_get(hit, "_id"));
     guint count = keys->count;
+    if (*prefix && !(id && g_str_has_prefix(id, prefix)))
+        return;
     if (ids_are_keys(elastic->entity))
-        keys_add(keys, (Value[]){value_of(id)});
+        keys_add(keys, (Value[]){value_of(id ? id + strlen(prefix) : NULL)});
     else
         keys_unpack(keys,
                     json_string_value(json_object_get(json_object_get(hit, "_source"), KEY_FIELD)));
@@ -46,15 +52,17 @@ static gssize take_hits(const Elastic *elastic, const json_t *reply, KeysFunctio
     }
     g_autoptr(Keys) keys = keys_new(elastic->entity->root->link->len);
     g_autoptr(GPtrArray) ids = g_ptr_array_new();
+    g_autofree char *prefix = id_prefix(elastic->entity);
     for (size_t i = 0; i < json_array_size(hits); i++)
-        add_hit(elastic, json_array_get(hits, i), keys, ids);
+        add_hit(elastic, prefix, json_array_get(hits, i), keys, ids);
     return function(keys, ids, data, error) ? (gssize)json_array_size(hits) : -1;
 }
 
 bool elastic_list(Target *target, KeysFunction function, void *data, GError **error) {
     const Elastic *elastic = (Elastic *)target;
     g_autoptr(json_t) query =
-        json_pack("{si s[s] so}", "size", LIST_PAGE, "sort", "_doc", "_source",
+        json_pack("{si s[s] s{s{so}} so}", "size", LIST_PAGE, "sort", "_doc", "query", "bool",
+                  "filter", members_filters(elastic->entity, NULL, true), "_source",
                   ids_are_keys(elastic->entity) ? json_false() : json_string(KEY_FIELD));
     if (!elastic_publish(target, error))
         return false;

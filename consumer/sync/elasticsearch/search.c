@@ -64,7 +64,16 @@ static bool add_sort(json_t *sorts, const json_t *properties, const char *term, 
     return true;
 }
 
-/* The key comes last, so that no two hits tie and no page repeats or skips one. */
+static void break_ties(json_t *sorts, const char *field) {
+    for (size_t i = 0; i < json_array_size(sorts); i++) {
+        const json_t *sort = json_array_get(sorts, i);
+        if (json_object_get(sort, field) || g_strcmp0(json_string_value(sort), field) == 0)
+            return;
+    }
+    json_array_append_new(sorts, json_string(field));
+}
+
+/* The parts of the id come last, so that no two hits tie and no page repeats or skips one. */
 static bool append_sort(GString *body, const Entity *entity, const json_t *properties, GStrv terms,
                         GError **error) {
     g_autoptr(json_t) sorts = terms ? json_array() : json_pack("[s]", "_score");
@@ -72,15 +81,11 @@ static bool append_sort(GString *body, const Entity *entity, const json_t *prope
         if (!add_sort(sorts, properties, *term, error))
             return false;
     g_autofree char *key = key_field(entity);
-    const char *last = key ? key : KEY_FIELD;
-    bool sorted = false;
-    for (size_t i = 0; i < json_array_size(sorts); i++) {
-        const json_t *sort = json_array_get(sorts, i);
-        sorted =
-            sorted || json_object_get(sort, last) || g_strcmp0(json_string_value(sort), last) == 0;
-    }
-    if (!sorted)
-        json_array_append_new(sorts, json_string(last));
+    break_ties(sorts, key ? key : KEY_FIELD);
+    if (entity->config->search->shared)
+        break_ties(sorts, SOURCE_FIELD);
+    if (entity->config->shard)
+        break_ties(sorts, SHARD_FIELD);
     g_autofree char *text = json_dumps(sorts, JSON_COMPACT);
     g_string_append_printf(body, ",\"sort\":%s", text);
     return true;
@@ -93,9 +98,11 @@ static bool build(GString *body, const Entity *entity, const Query *query, guint
                     "{\"size\":%u,\"track_total_hits\":false,\"query\":{\"bool\":{\"must\":", size);
     if (!properties || !append_query(body, entity, properties, query->text, error))
         return false;
+    g_autoptr(json_t) filters = members_filters(entity, query->sources, query->one_shard);
     if (query->hot != query->archived)
-        g_string_append_printf(body, ",\"filter\":{\"term\":{\"" ARCHIVED_FIELD "\":%s}}",
-                               query->hot ? "false" : "true");
+        json_array_append_new(filters, json_pack("{s{sb}}", "term", ARCHIVED_FIELD, !query->hot));
+    g_autofree char *filter = json_dumps(filters, JSON_COMPACT);
+    g_string_append_printf(body, ",\"filter\":%s", filter);
     if (!append_sort(g_string_append(body, "}}"), entity, properties, query->sort, error))
         return false;
     if (query->position)
