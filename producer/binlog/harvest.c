@@ -88,7 +88,7 @@ static bool write_keys(Db *db, const Entity *entity, const Node *node, const Key
         return bulk_add(db, entity->name, &like, keys, 0, (guint)entity->file->batch, error);
     if (keys->count <= MOST_LIVE_FLAGS)
         return live_add(db, entity->name, like.relation, keys, error);
-    like.lane = node->parent ? LANE_BULK : LANE_URGENT;
+    like.lane = node->shared ? LANE_BULK : LANE_URGENT;
     return bulk_add(db, entity->name, &like, keys, 0, (guint)entity->file->batch, error);
 }
 
