@@ -30,5 +30,6 @@ include producer/Makefile.inc
 include producer/lib/Makefile.inc
 include consumer/Makefile.inc
 include consumer/archive/hbase/Makefile.inc
+include consumer/pool/Makefile.inc
 include cli/Makefile.inc
 include tests/unit/Makefile.inc

@@ -57,9 +57,13 @@ void presence_keep(Presence *presence, Db *claim, const Config *config, const ch
     db_run(db, NULL, "DO GET_LOCK(" LOCK_OF("CONNECTION_ID()") ", 0)", job_name(kind));
 }
 
-void presence_end(Presence *presence, Db *claim, const char *entity, JobKind kind) {
+void presence_settle(Presence *presence, Db *claim, const char *entity, JobKind kind) {
     if (claim->mysql)
         add_work(presence, claim, entity, kind);
+}
+
+void presence_end(Presence *presence, Db *claim, const char *entity, JobKind kind) {
+    presence_settle(presence, claim, entity, kind);
     g_clear_pointer(&presence->own, db_free);
 }
 

@@ -22,6 +22,9 @@ typedef struct {
  * connection, and every few seconds while work gets done. A failure only costs figures. */
 void presence_keep(Presence *presence, Db *claim, const Config *config, const char *entity,
                    JobKind kind);
+
+/* Both add the work that is not yet in the counters. */
+void presence_settle(Presence *presence, Db *claim, const char *entity, JobKind kind);
 void presence_end(Presence *presence, Db *claim, const char *entity, JobKind kind);
 
 /* The live workers of one host. */

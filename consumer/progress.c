@@ -16,7 +16,7 @@ bool farm_tally(const Farm *farm, Db *db, JobKind kind, Tally *sum, GError **err
     *sum = (Tally){0};
     FOR_EACH (EntityConfig, entity, farm->config->entities) {
         Tally tally = {0};
-        if (farm->jobs[kind] && job_is_configured(entity, kind) &&
+        if (farm_does(farm, entity, kind) &&
             !job_type(kind)->tally(db, entity->root.name, &tally, error))
             return false;
         sum->backlog += tally.backlog;
@@ -31,13 +31,16 @@ static void describe(GString *line, const Progress *progress, const Farm *farm, 
     g_string_append_printf(separate(line, " | "), "%s %" G_GINT64_FORMAT, job_name(kind),
                            progress->done[kind]);
     Tally tally = {0};
-    if (rate < 1 || !farm_tally(farm, db, kind, &tally, NULL) || tally.backlog == 0)
+    if (rate < 1 || (db && (!farm_tally(farm, db, kind, &tally, NULL) || tally.backlog == 0)))
+        return;
+    g_string_append_printf(line, ", %.0f/s", rate);
+    if (!db)
         return;
     if (farm->limit)
         tally.backlog = MIN(tally.backlog, farm->limit - progress->done[kind]);
     g_autofree char *left =
         describe_span((GTimeSpan)((double)tally.backlog / rate * G_TIME_SPAN_SECOND));
-    g_string_append_printf(line, ", %.0f/s, %s left", rate, left);
+    g_string_append_printf(line, ", %s left", left);
 }
 
 void progress_show(Progress *progress, const Farm *farm, Db *db) {

@@ -10,7 +10,8 @@ typedef struct {
     double rate[JOB_KINDS];
 } Progress;
 
-/* Call it often. It acts once a second, and only if standard error is a terminal. */
+/* Call it often. It acts once a second, and only if standard error is a terminal. Without a `db`
+ * it cannot say how long is left. */
 void progress_show(Progress *progress, const Farm *farm, Db *db);
 
 /* The backlog and parked items of one kind of job, over all entities. */

@@ -3,6 +3,7 @@
 #include "common/backoff.h"
 #include "common/log.h"
 #include "common/rows/forest.h"
+#include "consumer/drain.h"
 
 enum {
     FIRST_SIZE = 125,   /* small, as nothing is known yet of how large the trees are */
@@ -35,18 +36,22 @@ static const char *entity_name(const Shift *shift) {
     return shift->config->root.name;
 }
 
+void shift_settle(Shift *shift) {
+    presence_settle(&shift->presence, shift->source->claim, entity_name(shift), shift->kind);
+}
+
 static void come_back(Shift *shift, GTimeSpan pause) {
     shift->next_at = g_get_monotonic_time() + pause;
 }
 
 static void note_progress(const Shift *shift) {
-    *shift->farm->advanced_at = g_get_monotonic_time();
+    shift->farm->pace->advanced_at = g_get_monotonic_time();
 }
 
-/* A frozen worker's claim lasts a lease, so a drain waits a little longer than that. */
 static bool out_of_patience(const Shift *shift) {
-    return shift->farm->drain && g_get_monotonic_time() - *shift->farm->advanced_at >
-                                     shift->farm->config->lease + 3 * G_TIME_SPAN_SECOND;
+    const Farm *farm = shift->farm;
+    return farm->drain &&
+           g_get_monotonic_time() - farm->pace->advanced_at > drain_patience(farm->config);
 }
 
 static void give_up(Shift *shift, int status) {
@@ -59,7 +64,7 @@ static void give_up(Shift *shift, int status) {
 static void report(Shift *shift, const State *state, const GError *problem) {
     bool fresh = !shift->problem || !g_str_equal(shift->problem->message, problem->message);
     if (fresh)
-        log_message("cannot %s %s: %s", job_name(shift->kind), entity_name(shift),
+        log_warning("cannot %s %s: %s", job_name(shift->kind), entity_name(shift),
                     problem->message);
     if (state->now && (fresh || !state->problem[shift->kind]))
         state_set_problem(shift->source->reader, entity_name(shift), shift->kind, problem->message,
@@ -94,7 +99,7 @@ static void handle_failure(Shift *shift, const State *state, const Step *step,
     if (!passing || shift->failures > QUIET_FAILURES)
         report(shift, state, cause);
     if (shift->farm->drain && (held || (shift->problem && out_of_patience(shift))))
-        give_up(shift, error_is(cause, ERROR_USAGE) ? EXIT_USAGE : EXIT_FAILED);
+        give_up(shift, status_of(cause));
     shift->resting = !held; /* `setup` signals when it has mended something */
     come_back(shift, backoff_after(held ? shift->failures + 5 : shift->failures));
 }
@@ -132,7 +137,7 @@ static void call_for_help(void *shift) {
 
 /* A tree may be parked only because another, which has left since, referred to it. */
 static bool retry_parked(Shift *shift, bool *retried, GError **error) {
-    gint64 done = shift->farm->totals[shift->kind].done;
+    gint64 done = shift->farm->pace->done[shift->kind];
     *retried = shift->kind == JOB_ARCHIVE && done != shift->retried_at_done;
     shift->retried_at_done = done;
     return !*retried ||
@@ -157,12 +162,13 @@ static bool wait_for_work(Shift *shift, const State *state, const Step *step, GE
             MIN(backoff_after(MAX(shift->waits, 1)), G_TIME_SPAN_SECOND / (farm->drain ? 10 : 1));
     if (step->held_for && !shift->drained) {
         pause = step->held_for;
+        shift->braked = state->brake.kind > BRAKE_LOAD;
         note_progress(shift);
     }
     come_back(shift, MIN(pause, farm->config->poll));
     if (!shift->drained && out_of_patience(shift)) {
         if (!shift->problem)
-            log_message("%s of %s is not finished: others hold locks on what is left",
+            log_warning("%s of %s is not finished: others hold locks on what is left",
                         job_name(shift->kind), entity_name(shift));
         give_up(shift, shift->problem ? EXIT_FAILED : EXIT_UNFINISHED);
     }
@@ -193,6 +199,7 @@ static bool run_step(Shift *shift, Step *step, GError **error) {
         step->trouble = g_steal_pointer(&trouble);
     guint done = ok ? step->done : 0;
     totals->done += done;
+    farm->pace->done[shift->kind] += done;
     shift->presence.roots += done;
     shift->presence.rows += ok ? step->rows : 0;
     totals->reserved -= farm->limit ? step->size - done : 0;
@@ -224,6 +231,7 @@ static bool work(Shift *shift, const State *state, Step *step, GError **error) {
     if (step->advanced && !step->set_aside)
         note_progress(shift);
     shift->waits = 0;
+    shift->eager = true;
     come_back(shift, 0);
     return true;
 }
@@ -236,7 +244,7 @@ bool shift_turn(Shift *shift, GError **error) {
                  .draining = shift->farm->drain,
                  .call_for_help = call_for_help,
                  .data = shift};
-    shift->drained = shift->resting = false;
+    shift->drained = shift->resting = shift->eager = shift->braked = false;
     if (state_read(shift->source->claim, entity_name(shift), &state, &cause) &&
         state_check(&state, config, &cause)) {
         shift->drained = state.paused[shift->kind];

@@ -25,6 +25,8 @@ typedef struct {
 
     gint64 next_at; /* on the monotonic clock */
     bool resting;   /* after a failure, so that a signal does not cut the pause short */
+    bool eager;     /* the last turn got somewhere, and there may be more */
+    bool braked;    /* a brake has stopped what is left */
     bool drained;   /* nothing was left at the last look */
     bool given_up;
     int status;
@@ -33,6 +35,9 @@ typedef struct {
 Shift *shift_new(const Farm *farm, const Source *source, Wake *wake, const EntityConfig *config,
                  JobKind kind);
 void shift_free(void *data);
+
+/* Adds what it has done to the source's counters. */
+void shift_settle(Shift *shift);
 
 /* Works one batch if there is one, and sets next_at. It fails only if the worker is outdated. */
 bool shift_turn(Shift *shift, GError **error);

@@ -1,127 +1,163 @@
 #include "consumer/supervisor.h"
 
-#include <errno.h>
-#include <poll.h>
-#include <stdlib.h>
-#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/backoff.h"
 #include "common/log.h"
+#include "common/service.h"
+#include "consumer/await.h"
+#include "consumer/pool/manager.h"
+#include "consumer/reload.h"
 #include "consumer/stop.h"
-#include "consumer/worker.h"
 
 enum {
     MOST_DEATHS_IN_A_DRAIN = 20
 };
 
 typedef struct {
-    const Farm *farm;
-    pid_t *pids; /* 0 where a worker has ended */
-    guint running;
+    Farm *farm;
+    Team team;
+    int endings; /* readable when a child has ended */
+    const Manager *manager;
+    void *plan;          /* NULL when the work is over */
+    GPtrArray *reloaded; /* being vetted */
+    const Hand *vetter;
     guint deaths;
     int status;
-} Crew;
+} Supervisor;
 
-/* A stop that comes before the child listens for it waits until then. */
-static pid_t fork_worker(const Farm *farm, bool shows_progress) {
-    sigset_t stop;
-    sigemptyset(&stop);
-    sigaddset(&stop, STOP_SIGNAL);
-    sigprocmask(SIG_BLOCK, &stop, NULL);
-    pid_t parent = getpid();
-    pid_t pid = fork();
-    if (pid == 0)
-        stop_listen();
-    sigprocmask(SIG_UNBLOCK, &stop, NULL);
-    if (pid < 0)
-        log_message("cannot start a worker: %s", g_strerror(errno));
-    if (pid != 0)
-        return pid;
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    g_random_set_seed((guint32)getpid() ^ (guint32)g_get_real_time());
-    exit(getppid() == parent ? worker_run(farm, shows_progress) : EXIT_FAILED);
+static void open_plan(Supervisor *supervisor) {
+    supervisor->manager = is_dispatched(supervisor->farm) ? &dispatcher : &residents;
+    supervisor->plan = supervisor->manager->open(supervisor->farm, &supervisor->team);
+    supervisor->status = EXIT_DONE;
 }
 
-pid_t hire_hand(const Config *config, JobKind job) {
-    Totals totals[JOB_KINDS] = {0};
-    _Atomic gint64 advanced_at = 0;
-    Config eager = *config; /* with no broker, nothing else would tell it of the command's flags */
-    eager.poll = MIN(config->poll, G_TIME_SPAN_SECOND / 5);
-    Farm farm = {.config = &eager, .workers = 1, .totals = totals, .advanced_at = &advanced_at};
-    farm.jobs[job] = true;
-    return fork_worker(&farm, false);
-}
-
-void dismiss_hand(pid_t hand) {
-    if (hand > 0 && kill(hand, STOP_SIGNAL) == 0)
-        waitpid(hand, NULL, 0);
-}
-
-static void start_worker(Crew *crew, guint place) {
-    pid_t pid = fork_worker(crew->farm, place == 0);
-    if (pid < 0) {
-        crew->status = EXIT_FAILED;
+static void close_plan(Supervisor *supervisor) {
+    if (!supervisor->plan)
         return;
-    }
-    crew->pids[place] = pid;
-    crew->running++;
+    int status = supervisor->manager->close(g_steal_pointer(&supervisor->plan));
+    supervisor->status = worse_status(supervisor->status, status);
+    FOR_EACH (Hand, hand, supervisor->team.hands)
+        if (hand != supervisor->vetter)
+            hand_dismiss(hand);
 }
 
-static void bury(Crew *crew, guint place, int how) {
-    pid_t pid = crew->pids[place];
-    crew->pids[place] = 0;
-    crew->running--;
-    if (WIFEXITED(how)) {
-        crew->status = worse_status(crew->status, WEXITSTATUS(how));
-        return;
+/* Reloading */
+
+static int vet(const void *data, int socket G_GNUC_UNUSED) {
+    const Supervisor *supervisor = data;
+    return reload_vet(supervisor->farm, supervisor->reloaded) ? EXIT_DONE : EXIT_FAILED;
+}
+
+/* The old workers finish their batches beside the new ones, on their own copies of the config. */
+static void finish_reload(Supervisor *supervisor, bool vetted) {
+    g_autoptr(GPtrArray) configs = g_steal_pointer(&supervisor->reloaded);
+    if (vetted && !stop_requested()) {
+        close_plan(supervisor);
+        reload_adopt(supervisor->farm, g_steal_pointer(&configs));
+        open_plan(supervisor);
+    } else if (!stop_requested()) {
+        reload_refuse();
     }
-    bool replaced =
-        !stop_requested() && !(crew->farm->drain && crew->deaths >= MOST_DEATHS_IN_A_DRAIN);
-    log_message("worker %d died: %s%s", pid, g_strsignal(WTERMSIG(how)),
+    supervisor->vetter = NULL;
+}
+
+static void start_reload(Supervisor *supervisor) {
+    supervisor->reloaded = reload_read(supervisor->farm);
+    supervisor->team.hire_at = 0;
+    if (supervisor->reloaded)
+        supervisor->vetter = team_hire(&supervisor->team, "reload", vet, supervisor);
+    if (!supervisor->vetter)
+        finish_reload(supervisor, false);
+}
+
+/* Endings */
+
+static void note_death(Supervisor *supervisor, const Hand *hand, int signal) {
+    if (supervisor->farm->drain && ++supervisor->deaths > MOST_DEATHS_IN_A_DRAIN) {
+        supervisor->status = EXIT_FAILED;
+        close_plan(supervisor);
+    }
+    bool replaced = !hand->dismissed && hand != supervisor->vetter && !stop_requested();
+    log_warning("%s %d died: %s%s", hand->title, hand->pid, g_strsignal(signal),
                 replaced ? "; starting another" : "");
-    if (!replaced) {
-        crew->status = EXIT_FAILED;
-        return;
-    }
-    crew->deaths++;
-    g_usleep((gulong)backoff_after(3));
-    start_worker(crew, place);
+    supervisor->team.hire_at = g_get_monotonic_time() + backoff_after(3);
 }
 
-static void reap(Crew *crew) {
-    for (guint i = 0; i < crew->farm->workers; i++) {
-        int how = 0;
-        if (crew->pids[i] && waitpid(crew->pids[i], &how, WNOHANG) > 0)
-            bury(crew, i, how);
-    }
+static void bury(Supervisor *supervisor, Hand *hand, int how) {
+    int status = WIFEXITED(how) ? WEXITSTATUS(how) : -1;
+    if (status < 0)
+        note_death(supervisor, hand, WTERMSIG(how));
+    if (hand == supervisor->vetter)
+        finish_reload(supervisor, status == EXIT_DONE);
+    else if (!hand->dismissed)
+        supervisor->manager->lose(supervisor->plan, hand, status);
+    else if (!supervisor->plan)
+        supervisor->status = worse_status(supervisor->status, status < 0 ? EXIT_FAILED : status);
+    team_bury(&supervisor->team, hand);
 }
 
-int supervise(const Farm *farm) {
-    g_autofree pid_t *pids = g_new0(pid_t, farm->workers);
-    Crew crew = {.farm = farm, .pids = pids};
+static void reap(Supervisor *supervisor) {
+    struct signalfd_siginfo ending;
+    while (read(supervisor->endings, &ending, sizeof ending) > 0)
+        continue;
+    int how = 0;
+    for (Hand *hand; (hand = team_reap(&supervisor->team, &how));)
+        bury(supervisor, hand, how);
+}
+
+/* The loop */
+
+static void await_event(const Supervisor *supervisor, gint64 next_at) {
+    const GPtrArray *hands = supervisor->team.hands;
+    g_autofree struct pollfd *events = g_new(struct pollfd, hands->len + 3);
+    guint count = 0;
+    events[count++] = (struct pollfd){supervisor->endings, POLLIN, 0};
+    if (supervisor->plan)
+        events[count++] = (struct pollfd){stop_fd(), POLLIN, 0};
+    if (supervisor->plan && !supervisor->vetter)
+        events[count++] = (struct pollfd){reload_fd(), POLLIN, 0};
+    FOR_EACH (Hand, hand, hands)
+        if (hand->socket >= 0)
+            events[count++] = (struct pollfd){hand->socket, POLLIN, 0};
+    await_any(events, count, service_alive(next_at - g_get_monotonic_time()));
+}
+
+static gint64 manage(Supervisor *supervisor) {
+    gint64 next_at = NEVER;
+    gint64 now = g_get_monotonic_time();
+    if (stop_requested()) {
+        service_stopping();
+        close_plan(supervisor);
+    } else if (!supervisor->manager->act(supervisor->plan, &next_at)) {
+        close_plan(supervisor);
+        if (supervisor->status == EXIT_FAILED && reload_is_owed() && !supervisor->vetter)
+            start_reload(supervisor);
+    } else if (!supervisor->vetter && reload_requested()) {
+        start_reload(supervisor);
+    }
+    return supervisor->team.hire_at > now ? MIN(next_at, supervisor->team.hire_at) : next_at;
+}
+
+int supervise(Farm *farm) {
     sigset_t children;
     sigemptyset(&children);
     sigaddset(&children, SIGCHLD);
     sigprocmask(SIG_BLOCK, &children, NULL);
-    struct pollfd events[] = {{signalfd(-1, &children, SFD_NONBLOCK), POLLIN, 0},
-                              {stop_fd(), POLLIN, 0}};
-    for (guint i = 0; i < farm->workers; i++)
-        start_worker(&crew, i);
-    while (crew.running > 0) {
-        poll(events, G_N_ELEMENTS(events), -1);
-        struct signalfd_siginfo info;
-        while (read(events[0].fd, &info, sizeof info) > 0)
-            continue;
-        reap(&crew);
-        for (guint i = 0; stop_requested() && i < farm->workers; i++)
-            if (pids[i])
-                kill(pids[i], STOP_SIGNAL);
-        if (stop_requested())
-            events[1].fd = -1;
+    Supervisor supervisor = {
+        .farm = farm, .team = team_new(), .endings = signalfd(-1, &children, SFD_NONBLOCK)};
+    open_plan(&supervisor);
+    for (;;) {
+        gint64 next_at = supervisor.plan ? manage(&supervisor) : NEVER;
+        if (!supervisor.plan && supervisor.team.hands->len == 0)
+            break;
+        await_event(&supervisor, next_at);
+        reap(&supervisor);
+        team_kill_hung(&supervisor.team);
     }
-    close(events[0].fd);
-    return crew.status;
+    close(supervisor.endings);
+    team_clear(&supervisor.team);
+    return supervisor.status;
 }

@@ -1,17 +1,16 @@
+/* The parent of the workers. It has no thread and no connection, so that it can always fork, and no
+ * server can hold it up. */
 #ifndef FROSTLINE_SUPERVISOR_H
 #define FROSTLINE_SUPERVISOR_H
 
-#include <sys/types.h>
+#include "consumer/pool/team.h"
 
-#include "consumer/farm.h"
+/* Runs the farm's workers, replaces any that dies, and passes a stop or a reload on. Returns the
+ * worst of their exit statuses. */
+int supervise(Farm *farm);
 
-/* Forks the farm's workers, replaces any that is killed, and passes a stop on. Returns the worst
- * of their exit statuses. No connection may be open. */
-int supervise(const Farm *farm);
-
-/* Forks one worker for a command that waits on that job, and so must get on where no other runs.
- * No connection may be open. Dismissing it waits for its batch. */
-pid_t hire_hand(const Config *config, JobKind job);
-void dismiss_hand(pid_t hand);
+static inline bool is_dispatched(const Farm *farm) {
+    return farm->configs->len > 1 || farm->fewest < farm->most;
+}
 
 #endif

@@ -12,6 +12,12 @@
 #define AWAITING_RELEASE (250 * G_TIME_SPAN_MILLISECOND)
 #define SAY_AGAIN_AFTER G_TIME_SPAN_MINUTE
 
+enum {
+    MOST_PROBERS = 16 /* in one process, which may serve hundreds of sources */
+};
+
+static atomic_int probers;
+
 struct Brakes {
     const Config *config;
     char *work;
@@ -58,6 +64,7 @@ static void *finish_probe(void *data) {
         ledger_record(db, brakes->id, &brakes->found, &error);
     db_free(db);
     mysql_thread_end();
+    probers--;
     brakes->probing = false;
     return error;
 }
@@ -67,6 +74,7 @@ static void start_prober(Brakes *brakes) {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
+    probers++;
     brakes->probing = true;
     brakes->prober = g_thread_new("probe", finish_probe, brakes);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
@@ -92,7 +100,7 @@ static bool refresh(Brakes *brakes, Db *db, const State *state, GError **error) 
         return true;
     if (!ledger_read(db, brakes->id, entry, error))
         return false;
-    if (state->now < entry->probe_due || brakes->probing)
+    if (state->now < entry->probe_due || brakes->probing || probers >= MOST_PROBERS)
         return true;
     bool won = false;
     if (!join_prober(brakes, error) || (!entry->probe_due && !ledger_prune(db, error)) ||
@@ -152,6 +160,15 @@ bool brakes_admit(Brakes *brakes, Db *db, const State *state, guint roots, GTime
     *pause = AWAITING_RELEASE;
     return admit(brakes, db, state, roots, pause, &cause) || error_is(cause, ERROR_BUSY) ||
            fail_with(error, &cause);
+}
+
+bool brakes_allow(Brakes *brakes, Db *db, const State *state, bool *allowed, GError **error) {
+    if (!refresh(brakes, db, state, error))
+        return false;
+    *allowed = state->brake.kind <= BRAKE_LOAD && has_verdict(&brakes->entry, state);
+    if (state->brake.kind > BRAKE_LOAD || *allowed)
+        brakes_announce(brakes, &state->brake);
+    return true;
 }
 
 bool brakes_settle(Brakes *brakes, Db *db, guint used, GError **error) {

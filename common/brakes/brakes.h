@@ -17,6 +17,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Brakes, brakes_free)
 bool brakes_admit(Brakes *brakes, Db *db, const State *state, guint roots, GTimeSpan *pause,
                   GError **error);
 
+/* For one who takes no batch. It probes in turn, and says whether bulk work may go, if only slowly.
+ * That is false while there is no verdict. */
+bool brakes_allow(Brakes *brakes, Db *db, const State *state, bool *allowed, GError **error);
+
 /* Gives back to the rate what an admitted batch did not use. */
 bool brakes_settle(Brakes *brakes, Db *db, guint used, GError **error);
 

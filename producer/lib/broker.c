@@ -136,12 +136,16 @@ static amqp_bytes_t queue_name(const Broker *broker) {
     return amqp_cstring_bytes(broker->address->queue);
 }
 
-bool broker_declare(Broker *broker) {
+static bool declare(Broker *broker, amqp_bytes_t queue) {
     amqp_table_entry_t cap = {amqp_cstring_bytes("x-max-length"),
                               {AMQP_FIELD_KIND_I32, {.i32 = QUEUE_CAP}}};
-    amqp_queue_declare(broker->connection, CHANNEL, queue_name(broker), /*passive=*/0,
+    amqp_queue_declare(broker->connection, CHANNEL, queue, /*passive=*/0,
                        /*durable=*/1, /*exclusive=*/0, /*auto_delete=*/0, (amqp_table_t){1, &cap});
     return check_call(broker, "declare the queue");
+}
+
+bool broker_declare(Broker *broker) {
+    return declare(broker, queue_name(broker));
 }
 
 bool broker_delete(Broker *broker) {
@@ -159,22 +163,40 @@ bool broker_publish(Broker *broker) {
                                            NULL, amqp_empty_bytes));
 }
 
-bool broker_listen(Broker *broker) {
-    if (!broker_declare(broker))
+/* The broker returns the tag with each signal. */
+static bool subscribe(Broker *broker, amqp_bytes_t queue, unsigned place) {
+    char tag[16];
+    snprintf(tag, sizeof tag, "%u", place);
+    if (!declare(broker, queue))
         return false;
-    amqp_basic_qos(broker->connection, CHANNEL, 0, /*prefetch_count=*/1, /*global=*/0);
-    if (!check_call(broker, "set the prefetch"))
-        return false;
-    amqp_basic_consume(broker->connection, CHANNEL, queue_name(broker), amqp_empty_bytes,
+    amqp_basic_consume(broker->connection, CHANNEL, queue, amqp_cstring_bytes(tag),
                        /*no_local=*/0, /*no_ack=*/0, /*exclusive=*/0, amqp_empty_table);
     return check_call(broker, "listen to the queue");
+}
+
+bool broker_listen(Broker *broker, const char *const *queues, unsigned count) {
+    amqp_basic_qos(broker->connection, CHANNEL, 0, /*prefetch_count=*/1, /*global=*/0);
+    bool ok = check_call(broker, "set the prefetch");
+    for (unsigned place = 0; ok && place < count; place++)
+        ok = subscribe(broker, amqp_cstring_bytes(queues[place]), place);
+    return ok;
+}
+
+static void take_signal(Broker *broker, const amqp_basic_deliver_t *signal) {
+    char tag[16];
+    snprintf(tag, sizeof tag, "%.*s", (int)signal->consumer_tag.len,
+             (const char *)signal->consumer_tag.bytes);
+    broker->delivery = signal->delivery_tag;
+    if (broker->on_signal)
+        broker->on_signal(broker->owner, (unsigned)strtoul(tag, NULL, 10));
 }
 
 bool broker_acknowledge(Broker *broker) {
     uint64_t delivery = broker->delivery;
     broker->delivery = 0;
-    return !delivery || check_status(broker, "acknowledge a signal",
-                                     amqp_basic_ack(broker->connection, CHANNEL, delivery, 0));
+    return !delivery ||
+           check_status(broker, "acknowledge a signal",
+                        amqp_basic_ack(broker->connection, CHANNEL, delivery, /*multiple=*/1));
 }
 
 static bool handle_method(Broker *broker, const amqp_method_t *method) {
@@ -183,7 +205,7 @@ static bool handle_method(Broker *broker, const amqp_method_t *method) {
         broker->unconfirmed = false;
         return true;
     case AMQP_BASIC_DELIVER_METHOD:
-        broker->delivery = ((const amqp_basic_deliver_t *)method->decoded)->delivery_tag;
+        take_signal(broker, method->decoded);
         return true;
     case AMQP_CONNECTION_BLOCKED_METHOD:
     case AMQP_CONNECTION_UNBLOCKED_METHOD:
@@ -192,8 +214,9 @@ static bool handle_method(Broker *broker, const amqp_method_t *method) {
     case AMQP_BASIC_NACK_METHOD:
         return broker_fail(broker, "the broker rejected the signal");
     case AMQP_BASIC_RETURN_METHOD:
-    case AMQP_BASIC_CANCEL_METHOD:
         return broker_fail(broker, "the queue %s does not exist", broker->address->queue);
+    case AMQP_BASIC_CANCEL_METHOD:
+        return broker_fail(broker, "a queue was deleted");
     default:
         return fail_closed(broker, "use the connection", method);
     }

@@ -25,7 +25,9 @@ typedef struct {
     struct amqp_connection_state_t_ *connection;
     bool unconfirmed;  /* a signal was sent, and the broker has not yet taken it */
     bool blocked;      /* the broker has stopped reading, for want of memory or disk */
-    uint64_t delivery; /* the signal that was received and not acknowledged, or 0 */
+    uint64_t delivery; /* the last signal that was received and not acknowledged, or 0 */
+    void (*on_signal)(void *owner, unsigned queue); /* a listener sets these */
+    void *owner;
     char trouble[BROKER_TROUBLE_SIZE]; /* why a call failed */
 } Broker;
 
@@ -42,10 +44,11 @@ bool broker_delete(Broker *broker);
 /* Sends a signal, and leaves `unconfirmed` set for broker_read() to clear. */
 bool broker_publish(Broker *broker);
 
-/* Declares the queue and subscribes to it, one signal at a time. */
-bool broker_listen(Broker *broker);
+/* Declares the queues and subscribes to them, one signal of each at a time. `on_signal` gets the
+ * queue's place among them. */
+bool broker_listen(Broker *broker, const char *const *queues, unsigned count);
 
-/* Acknowledges `delivery`, if there is one, which lets the next signal come. */
+/* Acknowledges the signals up to `delivery`, if there are any, which lets the next ones come. */
 bool broker_acknowledge(Broker *broker);
 
 /* Handles whatever has arrived, without waiting, and keeps up the heartbeat. Call it when

@@ -41,7 +41,6 @@ typedef struct {
     int64_t began, deadline; /* of the running errand */
     bool was_blocked;        /* so its delay says nothing of the broker's speed */
     int64_t opened, used;    /* when the connection was made, and last finished an errand */
-    uint64_t announced;      /* the last delivery that the listener was told of */
 } Visit;
 
 static int64_t now_ms(void) {
@@ -71,9 +70,9 @@ static void ring(Courier *courier) {
 }
 
 /* With the lock held. */
-static void tell(Courier *courier, CourierNews news) {
+static void tell(Courier *courier, CourierNews news, unsigned queue) {
     if (courier->duty.listener && !courier->dismissed)
-        courier->duty.listener(courier->duty.owner, news, courier->trouble);
+        courier->duty.listener(courier->duty.owner, news, courier->trouble, queue);
 }
 
 static void destroy(Courier *courier) {
@@ -90,7 +89,7 @@ static void report_trouble(Courier *courier, const char *trouble) {
     snprintf(courier->trouble, sizeof courier->trouble, "%s", trouble);
     courier->failures++;
     if (is_new)
-        tell(courier, COURIER_FAILED);
+        tell(courier, COURIER_FAILED, 0);
     pthread_cond_broadcast(&courier->changed);
     pthread_mutex_unlock(&courier->lock);
 }
@@ -147,10 +146,6 @@ static void serve(Courier *courier, Visit *visit) {
     Broker *broker = &visit->broker;
     while (broker_read(broker) && (!visit->serving || follow_errand(courier, visit))) {
         pthread_mutex_lock(&courier->lock);
-        if (broker->delivery > visit->announced) {
-            visit->announced = broker->delivery;
-            tell(courier, COURIER_SIGNALLED);
-        }
         bool dismissed = courier->dismissed;
         uint64_t due = courier->asked > courier->done ? courier->asked : 0;
         pthread_mutex_unlock(&courier->lock);
@@ -163,13 +158,26 @@ static void serve(Courier *courier, Visit *visit) {
     }
 }
 
+static void announce(void *data, unsigned queue) {
+    Courier *courier = data;
+    pthread_mutex_lock(&courier->lock);
+    if (queue == 0 || queue < courier->duty.queue_count)
+        tell(courier, COURIER_SIGNALLED, queue);
+    pthread_mutex_unlock(&courier->lock);
+}
+
 /* Signals may have been lost while nobody listened, so the listener hears of every return. */
 static bool start_listening(Courier *courier, Broker *broker, bool is_first) {
-    if (!broker_listen(broker))
+    const CourierDuty *duty = &courier->duty;
+    const char *own = courier->address.queue;
+    broker->on_signal = announce;
+    broker->owner = courier;
+    if (!broker_listen(broker, duty->queues ? duty->queues : &own,
+                       duty->queues ? duty->queue_count : 1))
         return false;
     pthread_mutex_lock(&courier->lock);
     if (!is_first)
-        tell(courier, *courier->trouble ? COURIER_RECOVERED : COURIER_RECONNECTED);
+        tell(courier, *courier->trouble ? COURIER_RECOVERED : COURIER_RECONNECTED, 0);
     *courier->trouble = '\0';
     pthread_mutex_unlock(&courier->lock);
     return true;

@@ -21,8 +21,11 @@ typedef struct {
     bool (*errand)(Broker *broker);
     /* If set, the courier stays connected and listens to the queue. It calls this on its own
      * thread, with its lock held, and never after courier_dismiss(). */
-    void (*listener)(void *owner, CourierNews news, const char *trouble);
+    void (*listener)(void *owner, CourierNews news, const char *trouble, unsigned queue);
     void *owner;
+    /* To listen to these in place of the address's queue. A signal's `queue` is a place in them. */
+    const char *const *queues;
+    unsigned queue_count;
 } CourierDuty;
 
 /* Returns NULL if the system has no thread, descriptor or memory to spare. */

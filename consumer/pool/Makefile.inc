@@ -1,0 +1,23 @@
+libcore_a_SOURCES += \
+	consumer/await.h \
+	consumer/drain.c \
+	consumer/drain.h \
+	consumer/pool/dispatcher.c \
+	consumer/pool/ear.c \
+	consumer/pool/ear.h \
+	consumer/pool/look.c \
+	consumer/pool/look.h \
+	consumer/pool/lookout.c \
+	consumer/pool/lookout.h \
+	consumer/pool/manager.h \
+	consumer/pool/post.c \
+	consumer/pool/post.h \
+	consumer/pool/residents.c \
+	consumer/pool/team.c \
+	consumer/pool/team.h \
+	consumer/pool/visitor.c \
+	consumer/pool/visitor.h \
+	consumer/reload.c \
+	consumer/reload.h \
+	consumer/station.c \
+	consumer/station.h
