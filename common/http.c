@@ -25,6 +25,16 @@ static size_t receive(char *bytes, size_t size, size_t count, void *data) {
     return size * count;
 }
 
+static size_t note_header(char *line, size_t size, size_t count, void *data) {
+    Reply *reply = data;
+    size_t name = strlen("location:");
+    if (size * count > name && g_ascii_strncasecmp(line, "location:", name) == 0) {
+        g_free(reply->location);
+        reply->location = g_strstrip(g_strndup(line + name, size * count - name));
+    }
+    return size * count;
+}
+
 static int keep_claim(void *data, curl_off_t a G_GNUC_UNUSED, curl_off_t b G_GNUC_UNUSED,
                       curl_off_t c G_GNUC_UNUSED, curl_off_t d G_GNUC_UNUSED) {
     Http *http = data;
@@ -42,6 +52,7 @@ Http *http_new(const Url *url, GTimeSpan timeout, Db *claim) {
     curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)(timeout / G_TIME_SPAN_MILLISECOND));
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, http->reason);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
+    curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, note_header);
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, keep_claim);
     curl_easy_setopt(curl, CURLOPT_XFERINFODATA, http);
@@ -76,6 +87,7 @@ void http_free(Http *http) {
 void reply_clear(Reply *reply) {
     if (reply->body)
         g_string_free(reply->body, TRUE);
+    g_free(reply->location);
     *reply = (Reply){0};
 }
 
@@ -103,6 +115,7 @@ static struct curl_slist *prepare(const Http *http, const Request *request, Repl
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, reply->body);
+    curl_easy_setopt(curl, CURLOPT_HEADERDATA, reply);
     return headers;
 }
 

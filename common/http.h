@@ -31,7 +31,8 @@ typedef struct {
 typedef struct {
     long status;
     GString *body;
-    bool sent; /* the server may have got the request, even if the call failed */
+    char *location; /* that header, or NULL */
+    bool sent;      /* the server may have got the request, even if the call failed */
 } Reply;
 
 void reply_clear(Reply *reply);

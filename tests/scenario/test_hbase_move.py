@@ -53,7 +53,7 @@ def test_the_help_desk_moves_without_a_delete_and_stays_searchable(farm):
     farm.drain()
     helpdesk.assert_archived(farm, before)
     helpdesk.assert_synced(farm)
-    methods = [request.method for request in proxy.requests]
+    methods = [request.method for request in proxy.requests if "/scanner/" not in request.path]
     assert "DELETE" not in methods
     assert methods.count("PUT") < farm.cold.count("ticket") / 10
 
@@ -124,6 +124,61 @@ def test_a_put_that_was_acknowledged_but_is_not_there_deletes_nothing(farm, prox
     assert oracle.snapshot(farm.hot) == before
     proxy.restore()
     eventually(lambda: farm.hot.count("ticket") == 0)
+    assert_archived(farm, before)
+
+
+def add_tickets(farm, count, note="''"):
+    rows = (f"({key}, 'user{key}@example.com', 5, {note}, TRUE)" for key in range(2, count + 2))
+    farm.hot.execute(f"INSERT INTO ticket VALUES {', '.join(rows)}")
+
+
+@pytest.mark.parametrize("lost", [1, 2, 3])
+def test_each_request_of_a_batch_is_seen_to_be_stored(farm, proxy, lost):
+    add_tickets(farm, 99, "REPEAT('x', 20000)")
+    puts = []
+
+    def answer(asked):
+        if TREE_PUT in asked.body:
+            puts.append(asked)
+            if len(puts) == lost:
+                return Reply(200)
+        return proxy.forward(asked)
+
+    proxy.answer = answer
+    before = oracle.snapshot(farm.hot)
+    assert "does not show what was written" in farm.drain().stderr
+    assert_archived(farm, before)
+
+
+@pytest.mark.parametrize("scanner_lost", [False, True])
+def test_every_key_of_a_batch_is_read_back(farm, proxy, scanner_lost):
+    add_tickets(farm, 99)
+    if scanner_lost:
+        proxy.answer = lambda ask: Reply(404) if "/scanner/" in ask.path else proxy.forward(ask)
+    farm.table.delete("key-00000000000000000057", int(time.time() * 1000) + 5000)
+    before = oracle.snapshot(farm.hot)
+    farm.start("work")
+    eventually(lambda: farm.hot.count("ticket") == 0)
+    assert_archived(farm, before)
+    asked = [request for request in proxy.requests if "/scanner/" in request.path]
+    assert asked and [request.method for request in asked] == ["GET", "DELETE"] * (len(asked) // 2)
+
+
+def test_half_a_removal_from_before_the_counter_went_back_hides_no_tree(farm, proxy):
+    """It leaves a marker on the tree's row that is newer than any on the key's."""
+    counter = "UPDATE frostline_state SET number = %d WHERE name = 'version'"
+    farm.hot.execute("UPDATE ticket SET id = 500; UPDATE log SET ticket_id = 500")
+    kill_worker_at(farm, proxy.hold_matching(b"multiget.*row=[0-9a-f]{32}-", at_reply=True))
+    farm.hot.execute("UPDATE ticket SET shut = FALSE")
+    farm.hot.execute(counter % (time.time() * 1000 + 3_600_000))
+    kill_worker_at(farm, proxy.hold_matching(b"multiget.*row=[0-9a-f]{32}-", at_reply=True))
+    farm.hot.execute(counter % 0)
+    farm.drain()
+    assert farm.table.records() == {}
+    add_tickets(farm, 9)
+    farm.hot.execute(f"UPDATE ticket SET shut = TRUE; {counter % 0}")
+    before = oracle.snapshot(farm.hot)
+    farm.drain()
     assert_archived(farm, before)
 
 

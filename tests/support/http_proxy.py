@@ -26,6 +26,7 @@ class Reply:
     status: int
     body: bytes = b""
     content_type: str = "application/json"
+    location: str | None = None
 
 
 class HeldRequest(Gate):
@@ -97,7 +98,8 @@ class HttpProxy:
         with closing(HTTPConnection("127.0.0.1", self._server_port, timeout=120)) as connection:
             connection.request(request.method, request.path, request.body or None, headers)
             reply = connection.getresponse()
-            return Reply(reply.status, reply.read(), reply.getheader("Content-Type", "text/plain"))
+            kind = reply.getheader("Content-Type", "text/plain")
+            return Reply(reply.status, reply.read(), kind, reply.getheader("Location"))
 
     def close(self) -> None:
         # A request that is still held must not land after the test has cleaned up.
@@ -166,6 +168,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(reply.status)
         self.send_header("Content-Type", reply.content_type)
         self.send_header("Content-Length", str(len(reply.body)))
+        if reply.location:
+            self.send_header("Location", reply.location)
         self.end_headers()
         if self.command != "HEAD":
             self.wfile.write(reply.body)

@@ -19,6 +19,8 @@ libcore_a_SOURCES += \
 	consumer/archive/hbase/order.c \
 	consumer/archive/hbase/order.h \
 	consumer/archive/hbase/read.c \
+	consumer/archive/hbase/scanner.c \
+	consumer/archive/hbase/scanner.h \
 	consumer/archive/hbase/shape.c \
 	consumer/archive/hbase/shape.h \
 	consumer/archive/hbase/store.c \

@@ -38,8 +38,9 @@ GPtrArray *records_parse(Value reply);
 typedef struct {
     gint64 version; /* 0 for the server's time */
     GString *text;
-    char *record;  /* the name of the last one */
-    char tail[48]; /* of each cell */
+    char *record;   /* the name of the last one */
+    char tail[48];  /* of each cell */
+    guint requests; /* that it has filled so far */
 } CellSet;
 
 void cell_set_add(CellSet *set, const char *record, const char *qualifier, Value value);

@@ -2,8 +2,11 @@
 
 #include <string.h>
 
+#include "consumer/archive/hbase/scanner.h"
+
 #define HEAD_COLUMN FAMILY ":" HEAD_CELL
-/* A gateway that knows no filters sends them anyway. */
+#define REACH_CELL "@reach"
+/* Only saves bytes: a gateway that ignores a multiget's filter sends the values too. */
 #define NO_VALUES "filter=KeyOnlyFilter()&"
 
 enum {
@@ -147,17 +150,17 @@ GPtrArray *gateway_peek(Gateway *gateway, const char *start, guint limit, GError
     return fetch(gateway, path, error);
 }
 
-static GPtrArray *scan_heads(Gateway *gateway, const char *filter, const char *start,
-                             const char *end, guint limit, GError **error) {
-    g_autofree char *path = g_strdup_printf(
-        "/*?%sstartrow=%s&endrow=%s&limit=%u&column=" HEAD_COLUMN, filter, start, end, limit);
+static GPtrArray *scan_heads(Gateway *gateway, const char *start, const char *end, guint limit,
+                             GError **error) {
+    g_autofree char *path =
+        g_strdup_printf("/*?startrow=%s&endrow=%s&limit=%u&column=" HEAD_COLUMN, start, end, limit);
     return fetch(gateway, path, error);
 }
 
 /* A short page proves nothing. A range has ended once the next record is seen to lie past it. */
 static bool find_end(Gateway *gateway, const char *start, const char *end, GPtrArray *page,
                      bool *ended, GError **error) {
-    g_autoptr(GPtrArray) next = scan_heads(gateway, "", start, "", 1, error);
+    g_autoptr(GPtrArray) next = scan_heads(gateway, start, "", 1, error);
     if (!next)
         return false;
     if (next->len == 0)
@@ -180,9 +183,10 @@ static bool check_range(const Gateway *gateway, const GPtrArray *page, const cha
     return true;
 }
 
-static GPtrArray *scan_range(Gateway *gateway, const char *filter, const char *start,
-                             const char *end, guint limit, bool *ended, GError **error) {
-    g_autoptr(GPtrArray) page = scan_heads(gateway, filter, start, end, limit, error);
+static GPtrArray *scan_range(Gateway *gateway, bool values, const char *start, const char *end,
+                             guint limit, bool *ended, GError **error) {
+    g_autoptr(GPtrArray) page = values ? scan_heads(gateway, start, end, limit, error)
+                                       : scanner_versions(gateway->http, start, end, limit, error);
     if (!page || !check_range(gateway, page, start, end, error))
         return NULL;
     const Record *last = page->len ? page->pdata[page->len - 1] : NULL;
@@ -197,7 +201,7 @@ GPtrArray *gateway_scan(Gateway *gateway, const char *prefix, const char *after,
                         bool *ended, GError **error) {
     g_autofree char *start = after ? g_strconcat(prefix, after, ".", NULL) : g_strdup(prefix);
     g_autofree char *end = g_strdup_printf("%.*s.", (int)strlen(prefix) - 1, prefix);
-    return scan_range(gateway, "", start, end, limit, ended, error);
+    return scan_range(gateway, true, start, end, limit, ended, error);
 }
 
 /* How many names there could be from the first to the last, if all ascend and end in a number of
@@ -221,14 +225,14 @@ static guint64 span_of(const GPtrArray *names) {
 
 /* For names that lie close together, a scan costs a fraction of what as many gets do. Sets *heads
  * only if it was whole. */
-static bool scan_for(Gateway *gateway, const char *filter, const GPtrArray *names, guint span,
+static bool scan_for(Gateway *gateway, bool values, const GPtrArray *names, guint span,
                      GPtrArray **heads, GError **error) {
     const char *first = names->pdata[0];
     g_autofree char *start = g_strndup(first, strlen(first) - 1); /* at most nine records early */
     g_autofree char *end = g_strconcat(names->pdata[names->len - 1], ".", NULL);
     g_autoptr(GPtrArray) none = g_ptr_array_new();
     bool ended = false;
-    g_autoptr(GPtrArray) page = scan_range(gateway, filter, start, end, span + 10, &ended, error);
+    g_autoptr(GPtrArray) page = scan_range(gateway, values, start, end, span + 10, &ended, error);
     if (!page ||
         !get_some(gateway, HEAD_COLUMN "?", none, none, error)) /* which checks the stamp */
         return false;
@@ -243,23 +247,22 @@ static bool scan_for(Gateway *gateway, const char *filter, const GPtrArray *name
     return true;
 }
 
-static GPtrArray *get_heads(Gateway *gateway, const char *filter, const GPtrArray *names,
-                            GError **error) {
+static GPtrArray *get_heads(Gateway *gateway, bool values, const GPtrArray *names, GError **error) {
     guint64 span = names->len >= FEWEST_SCANNED ? span_of(names) : 0;
     GPtrArray *heads = NULL;
     if (span > 0 && span <= 2 * (guint64)names->len &&
-        !scan_for(gateway, filter, names, (guint)span, &heads, error))
+        !scan_for(gateway, values, names, (guint)span, &heads, error))
         return NULL;
-    g_autofree char *columns = g_strconcat(HEAD_COLUMN "?", filter, NULL);
+    const char *columns = values ? HEAD_COLUMN "?" : HEAD_COLUMN "?" NO_VALUES;
     return heads ? heads : get_all(gateway, columns, names, error);
 }
 
 GPtrArray *gateway_get_heads(Gateway *gateway, const GPtrArray *names, GError **error) {
-    return get_heads(gateway, "", names, error);
+    return get_heads(gateway, true, names, error);
 }
 
 GPtrArray *gateway_get_versions(Gateway *gateway, const GPtrArray *names, GError **error) {
-    return get_heads(gateway, NO_VALUES, names, error);
+    return get_heads(gateway, false, names, error);
 }
 
 bool gateway_put(Gateway *gateway, CellSet *set, const char *record, const char *qualifier,
@@ -272,6 +275,7 @@ bool gateway_put(Gateway *gateway, CellSet *set, const char *record, const char 
 bool gateway_flush(Gateway *gateway, CellSet *set, GError **error) {
     g_autoptr(GString) body = cell_set_take(set);
     g_auto(Reply) reply = {0};
+    set->requests += body != NULL;
     return !body ||
            exchange(gateway, &(Request){"PUT", "/rows", NULL, value_in(body)}, &reply, error);
 }
@@ -280,4 +284,21 @@ bool gateway_delete(Gateway *gateway, const char *name, gint64 version, GError *
     g_autofree char *path = g_strdup_printf("/%s/" FAMILY "/%" G_GINT64_FORMAT, name, version);
     g_auto(Reply) reply = {0};
     return exchange(gateway, &(Request){.method = "DELETE", .path = path}, &reply, error);
+}
+
+bool gateway_get_reach(Gateway *gateway, gint64 *version, GError **error) {
+    g_autoptr(GPtrArray) found = fetch(gateway, "/multiget/" FAMILY "?row=" STAMP_RECORD, error);
+    const Record *stamp = found && found->len == 1 ? found->pdata[0] : NULL;
+    if (!found || !check_witness(gateway, stamp, error))
+        return false;
+    const Cell *reach = record_cell(stamp, REACH_CELL);
+    *version = reach ? reach->version : 0;
+    return *version < G_MAXINT64 / 2 || garbled(gateway, error);
+}
+
+/* The cell's timestamp is the reach, so HBase itself keeps the highest. */
+bool gateway_extend_reach(Gateway *gateway, gint64 version, GError **error) {
+    g_auto(CellSet) cells = {.version = version};
+    return gateway_put(gateway, &cells, STAMP_RECORD, REACH_CELL, value_of(""), error) &&
+           gateway_flush(gateway, &cells, error);
 }

@@ -50,4 +50,8 @@ bool gateway_flush(Gateway *gateway, CellSet *set, GError **error);
 /* Hides the record's cells up to `version`, also those that are put later. */
 bool gateway_delete(Gateway *gateway, const char *name, gint64 version, GError **error);
 
+/* The reach is a version that no delete in the table is above, if each extends it first. */
+bool gateway_get_reach(Gateway *gateway, gint64 *version, GError **error);
+bool gateway_extend_reach(Gateway *gateway, gint64 version, GError **error);
+
 #endif

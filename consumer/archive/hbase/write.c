@@ -1,13 +1,16 @@
 /* Storing and removing copies, in a store that has neither transactions nor locks.
  *
- * 1. Read each key's record, take a version above all of them, and confirm the claim.
+ * 1. Read each key's record and the table's reach, and take a version above all of them. Extend
+ *    the reach if anything is to be deleted, and confirm the claim.
  * 2. Delete, at version - 1, the records that an earlier attempt's key record names.
  * 3. Put the new key record, which names the records to come; or, for a removal, delete it.
  * 4. Confirm the claim again, and only then put the tree and its look-ups.
  *
  * So whatever a worker may still put after losing its claim is named by a key record that the next
  * claimant reads, and that one's deletes hide it whenever it arrives. A key without a record has
- * nothing on its way but perhaps that record, and needs no delete before it is stored. */
+ * nothing on its way but perhaps that record, and needs no delete before it is stored. And no
+ * earlier claimant's delete can hide a put, since each was within the reach while its claim stood.
+ */
 #include "consumer/archive/hbase/store.h"
 
 #include <string.h>
@@ -42,6 +45,7 @@ typedef struct {
     gint64 version;
     bool refused;
     bool stores;
+    bool deletes;
 } Batch;
 
 static void task_free(void *data) {
@@ -79,6 +83,7 @@ static bool add_task(Batch *batch, guint tree, const char *name, const Record *f
     if (task->bytes > most)
         refuse(batch, tree, "with its copies of shared rows, the tree is larger than `max_tree`");
     batch->stores = batch->stores || task->root;
+    batch->deletes = batch->deletes || !task->root || found;
     batch->version = MAX(batch->version, task->old.version);
     g_ptr_array_add(batch->tasks, g_steal_pointer(&task));
     return true;
@@ -228,13 +233,18 @@ static bool put_trees(const Batch *batch, GError **error) {
     g_auto(CellSet) cells = {.version = batch->version};
     Encoder encoder = {&batch->store->gateway, &cells, batch->shape, description, ranks};
     g_autoptr(GPtrArray) names = g_ptr_array_new();
+    /* A get costs HBase more than a put. The reach and the keys' read-back show that nothing hides
+     * these cells, so the trees at the start of a request are enough to show that it was stored. */
+    guint requests = G_MAXUINT;
     FOR_EACH (Task, task, batch->tasks) {
-        if (task->root && !put_tree(&encoder, task, error))
+        if (!task->root)
+            continue;
+        guint previous = requests;
+        requests = cells.requests;
+        if (!put_tree(&encoder, task, error))
             return false;
-        /* A marker on a look-up comes with one on the key's record, unless that record is still
-         * there. So with the key read back, only a replay's look-ups are in doubt. */
-        for (guint i = 0; i < task->records->len && (i == 0 || task->old.json); i++)
-            g_ptr_array_add(names, task->records->pdata[i]);
+        if (task->old.json || cells.requests != previous)
+            g_ptr_array_extend(names, task->records, NULL, NULL);
     }
     return gateway_flush(encoder.gateway, &cells, error) &&
            read_back(batch, names, batch->version, error);
@@ -244,6 +254,15 @@ static bool put_copies(const Batch *batch, GError **error) {
     return hbase_confirm(batch->store, error) && plan_copies(batch, error) &&
            put_keys(batch, error) && db_confirm(batch->shipment->claim, error) &&
            put_trees(batch, error);
+}
+
+static bool take_version(Batch *batch, GError **error) {
+    Gateway *gateway = &batch->store->gateway;
+    gint64 reach = 0;
+    return gateway_get_reach(gateway, &reach, error) &&
+           state_next_version(batch->store->cold.source, MAX(batch->version, reach),
+                              &batch->version, error) &&
+           (!batch->deletes || gateway_extend_reach(gateway, batch->version - 1, error));
 }
 
 bool hbase_write(Cold *cold, Shipment *shipment, GError **error) {
@@ -256,9 +275,8 @@ bool hbase_write(Cold *cold, Shipment *shipment, GError **error) {
         return false;
     if (batch.refused || tasks->len == 0)
         return true;
-    bool ok = state_next_version(cold->source, batch.version, &batch.version, error) &&
-              db_confirm(shipment->claim, error) && delete_old(&batch, error) &&
-              (!batch.stores || put_copies(&batch, error));
+    bool ok = take_version(&batch, error) && db_confirm(shipment->claim, error) &&
+              delete_old(&batch, error) && (!batch.stores || put_copies(&batch, error));
     if (ok)
         batch.store->leap = 0;
     return ok;
