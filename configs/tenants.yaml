@@ -10,10 +10,10 @@ sources:
   # Twenty more: trial01, trial02 and so on.
   trial01..trial20:
   # One that lives elsewhere.
-  initech: mysql://frostline:${HOT_PASSWORD}@db3:3306/helpdesk
+  initech: mysql://frostline:${HOT_PASSWORD}@db3:3306/helpdesk_it
   # A large one, with a limit of its own on bulk work.
   hooli:
-    url: mysql://frostline:${HOT_PASSWORD}@db4:3306/helpdesk
+    url: mysql://frostline:${HOT_PASSWORD}@db4:3306/helpdesk_hooli
     throttle: {rate: 2000}
 
 entities:

@@ -3,7 +3,7 @@
 #include "common/config/document.h"
 #include "common/list.h"
 
-/* The first to use something. The entity is NULL for a hot database. */
+/* The first to use something. The entity is NULL for a hot database or its replica. */
 typedef struct {
     const Config *config;
     const EntityConfig *entity;
@@ -27,8 +27,7 @@ static const User *use(GHashTable *users, char *key, User user) {
 static char *place_of(const Url *url, const char *within) {
     g_autofree char *host = g_ascii_strdown(url->host, -1);
     return g_strdup_printf("%s %d %s\n%s\n%s", g_str_equal(host, "localhost") ? "127.0.0.1" : host,
-                           url->port, url->reach.socket, url->path,
-                           within);
+                           url->port, url->reach.socket, url->path, within);
 }
 
 static bool check_name(GHashTable *names, const char *name, User user, GError **error) {
@@ -88,6 +87,17 @@ static bool check_hot(GHashTable *places, const Config *config, GError **error) 
                                     earlier->config->name, config->name, config->source->display);
 }
 
+static bool check_replica(GHashTable *places, const Config *config, GError **error) {
+    const User *earlier = config->read_from
+                              ? use(places, place_of(config->read_from, ""), (User){config, NULL})
+                              : NULL;
+    return !earlier || earlier->config == config ||
+           fail_in_file(error, config->path, config->line,
+                        "sources `%s` and `%s` would both read %s" HINT
+                        "put ${source.name} in `read_from`, or give each its own",
+                        earlier->config->name, config->name, config->read_from->display);
+}
+
 static bool check_index(GHashTable *places, User user, GError **error) {
     const SearchConfig *search = user.entity->search;
     FOR_EACH (Url, url, search->nodes) {
@@ -135,6 +145,9 @@ bool config_check_apart(const GPtrArray *configs, GError **error) {
     g_autoptr(GHashTable) places = users_new();
     FOR_EACH (Config, config, configs)
         if (!check_entities(config, error) || !check_hot(places, config, error))
+            return false;
+    FOR_EACH (Config, config, configs)
+        if (!check_replica(places, config, error))
             return false;
     FOR_EACH (Config, config, configs) {
         FOR_EACH (EntityConfig, entity, config->entities) {

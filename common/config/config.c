@@ -128,15 +128,6 @@ GPtrArray *config_parse_all(const char *path, const char *text, size_t length, G
     return config_check_apart(configs, error) ? g_steal_pointer(&configs) : NULL;
 }
 
-static Config *take_first(GPtrArray *all) {
-    g_autoptr(GPtrArray) configs = all;
-    return configs ? g_ptr_array_steal_index(configs, 0) : NULL;
-}
-
-Config *config_parse(const char *path, const char *text, size_t length, GError **error) {
-    return take_first(config_parse_all(path, text, length, error));
-}
-
 static const char *default_path(GError **error) {
     static const char *const places[] = {"frostline.yaml", "/etc/frostline/frostline.yaml"};
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++)
@@ -154,10 +145,6 @@ GPtrArray *config_load_all(const char *path, GError **error) {
         return NULL;
     g_autoptr(GString) text = config_read_file(path, DOCUMENT_MAX_BYTES, error);
     return text ? config_parse_all(path, text->str, text->len, error) : NULL;
-}
-
-Config *config_load(const char *path, GError **error) {
-    return take_first(config_load_all(path, error));
 }
 
 GPtrArray *config_shards(const Config *config, const char *name, GError **error) {

@@ -177,10 +177,6 @@ typedef struct {
  */
 GPtrArray *config_load_all(const char *path, GError **error);
 GPtrArray *config_parse_all(const char *path, const char *text, size_t length, GError **error);
-
-/* The same, but only the first source. */
-Config *config_load(const char *path, GError **error);
-Config *config_parse(const char *path, const char *text, size_t length, GError **error);
 void config_free(Config *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)
 

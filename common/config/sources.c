@@ -18,36 +18,61 @@ typedef struct {
     const YamlValue *map;  /* NULL unless it has settings */
 } Entry;
 
+/* A map that owns its lists, but not what is in them. */
+static YamlValue map_like(const YamlValue *model) {
+    YamlValue map = *model;
+    map.keys = g_ptr_array_new();
+    map.items = g_ptr_array_new();
+    return map;
+}
+
+static void map_clear(YamlValue *map) {
+    g_clear_pointer(&map->keys, g_ptr_array_unref);
+    g_clear_pointer(&map->items, g_ptr_array_unref);
+}
+
 static void free_view(void *data) {
     SourceView *view = data;
     g_free(view->name);
-    g_clear_pointer(&view->root.keys, g_ptr_array_unref);
-    g_clear_pointer(&view->root.items, g_ptr_array_unref);
+    map_clear(&view->root);
+    map_clear(&view->throttle);
     g_free(view);
 }
 
 static SourceView *add_view(Roll *roll) {
     SourceView *view = g_new0(SourceView, 1);
-    view->root = *roll->root;
-    view->root.keys = g_ptr_array_new();
-    view->root.items = g_ptr_array_new();
+    view->root = map_like(roll->root);
     g_ptr_array_add(roll->views, view);
     return view;
 }
 
 /* The first to be put under a key stays. */
-static void put(SourceView *view, const YamlValue *key, const YamlValue *value) {
-    if (yaml_find(&view->root, key->text))
+static void put(YamlValue *map, const YamlValue *key, const YamlValue *value) {
+    if (yaml_find(map, key->text))
         return;
-    g_ptr_array_add(view->root.keys, (void *)key);
-    g_ptr_array_add(view->root.items, (void *)value);
+    g_ptr_array_add(map->keys, (void *)key);
+    g_ptr_array_add(map->items, (void *)value);
 }
 
-static void put_all(SourceView *view, const YamlValue *map) {
+/* A source that sets its own rate must not lose the other brakes by that. */
+static const YamlValue *merge_throttle(SourceView *view, const YamlValue *own,
+                                       const YamlValue *common) {
+    if (!common || own == common || !own->keys || !common->keys)
+        return own;
+    view->throttle = map_like(own);
+    for (const YamlValue *const *map = (const YamlValue *const[]){own, common, NULL}; *map; map++)
+        for (guint i = 0; i < (*map)->keys->len; i++)
+            put(&view->throttle, (*map)->keys->pdata[i], (*map)->items->pdata[i]);
+    return &view->throttle;
+}
+
+static void put_all(const Roll *roll, SourceView *view, const YamlValue *map) {
     for (guint i = 0; map && map->keys && i < map->keys->len; i++) {
-        const YamlValue *key = map->keys->pdata[i];
+        const YamlValue *key = map->keys->pdata[i], *value = map->items->pdata[i];
+        if (g_str_equal(key->text, "throttle"))
+            value = merge_throttle(view, value, yaml_find(roll->root, "throttle"));
         if (setting_named(IN_FILE, key->text) && !g_str_equal(key->text, "sources"))
-            put(view, key, map->items->pdata[i]);
+            put(&view->root, key, value);
     }
 }
 
@@ -79,10 +104,10 @@ static bool add_source(Roll *roll, const Entry *entry, const char *name) {
     view->vars = entry->map ? yaml_find(entry->map, "vars") : NULL;
     if (entry->url) {
         view->url_key = (YamlValue){.shape = SHAPE_TEXT, .line = line, .text = "source"};
-        put(view, &view->url_key, entry->url);
+        put(&view->root, &view->url_key, entry->url);
     }
-    put_all(view, entry->map);
-    put_all(view, roll->root);
+    put_all(roll, view, entry->map);
+    put_all(roll, view, roll->root);
     return yaml_find(&view->root, "source") ||
            WALK_FAIL(roll->walk, line,
                      "source `%s` has no URL" HINT "write `%s: URL`, or give all of them one with "
@@ -167,6 +192,6 @@ GPtrArray *sources_read(Walk *walk, const YamlValue *root) {
         return NULL;
     const YamlValue *sources = yaml_find(root, "sources");
     if (!sources)
-        put_all(add_view(&roll), root);
+        put_all(&roll, add_view(&roll), root);
     return !sources || read_entries(&roll, sources) ? g_steal_pointer(&views) : NULL;
 }

@@ -14,6 +14,7 @@ typedef struct {
     const YamlValue *vars; /* a map; NULL if left out */
     YamlValue root;        /* the top level, with this source's own settings in their places */
     YamlValue url_key;     /* `source`, at the line of this one */
+    YamlValue throttle;    /* its own `throttle` over that of the top level */
 } SourceView;
 
 /* One SourceView for each source of the document, which must outlive them. NULL on error. */

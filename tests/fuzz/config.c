@@ -38,11 +38,12 @@ static void check_url(const Url *url) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Config) config = config_parse("f.yaml", (const char *)data, size, &error);
-    if (!config) {
+    g_autoptr(GPtrArray) configs = config_parse_all("f.yaml", (const char *)data, size, &error);
+    if (!configs) {
         g_assert(error_is(error, ERROR_USAGE) && g_str_has_prefix(error->message, "f.yaml:"));
         return 0;
     }
+    const Config *config = configs->pdata[configs->len - 1];
     g_assert(!error && config->entities->len > 0);
     check_url(config->source);
     if (config->broker)

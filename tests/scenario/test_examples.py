@@ -7,6 +7,7 @@ from support.paths import ROOT
 
 CONFIGS = ROOT / "configs"
 EXAMPLES = sorted(path.name for path in CONFIGS.glob("*.yaml") if "\nentities:" in path.read_text())
+EXAMPLES.remove("tenants.yaml")  # test_sources.py has the databases for it
 
 
 @pytest.fixture

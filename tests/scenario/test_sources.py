@@ -4,7 +4,8 @@ import signal
 
 import pytest
 
-from support import blog
+from support import blog, examples, helpdesk
+from support.paths import ROOT
 from support.search import Index
 from support.sql import Database
 from support.waiting import eventually
@@ -100,6 +101,20 @@ def test_each_tenant_has_its_own_index_and_cold_store(farm, sources):
     sources.index("b").request("DELETE", "/_doc/1")
     (finding,) = farm.run("verify", "--json", expect=3).json_lines()
     assert (finding["source"], finding["fault"], finding["key"]) == ("b", "missing", "1")
+
+
+@pytest.mark.only("mariadb")
+def test_the_example_works(farm, sources):
+    farm.write_config(examples.aim(farm, (ROOT / "configs/tenants.yaml").read_text()))
+    for name, database in (("trial07", "trial07"), ("initech", "it")):
+        sources.database(database).create()
+        sources.database(f"cold_{name}")
+        helpdesk.load(sources[database], 60)
+    for command in (["setup"], ["resume"], ["work", "--drain"], ["verify"]):
+        farm.run(*command, "--source", "trial07", "--source", "initech")
+    for name in ("trial07", "initech"):
+        assert sources.index(name).count() == 60
+        assert sources[f"cold_{name}"].count("ticket") > 0
 
 
 @pytest.mark.only("mariadb")

@@ -10,7 +10,11 @@ from support.farm import Farm
 def configure(farm: Farm, example: Path) -> None:
     """Loads the help desk, and writes the example with nothing changed but addresses and names."""
     helpdesk.load(farm.hot, 60)
-    text = example.read_text()
+    farm.write_config(f"{aim(farm, example.read_text())}\nqueue: {farm.queue.name}\n")
+
+
+def aim(farm: Farm, text: str) -> str:
+    text = re.sub(r"@db[3-9]:", "@db1:", text)
     for theirs, ours in {
         "mysql://frostline:${HOT_PASSWORD}@db1:3306/helpdesk": farm.source_url,
         "mysql://frostline:${COLD_PASSWORD}@db2:3306/helpdesk_cold": farm.cold_url,
@@ -21,7 +25,7 @@ def configure(farm: Farm, example: Path) -> None:
     }.items():
         text = text.replace(theirs, ours)
     assert_on_loopback(text)
-    farm.write_config(f"{text}\nqueue: {farm.queue.name}\n")
+    return text
 
 
 def assert_on_loopback(text: str) -> None:

@@ -59,6 +59,17 @@ START_TEST(only_templates_are_replaced) {
 }
 END_TEST
 
+START_TEST(a_rate_of_its_own_leaves_a_source_the_other_brakes) {
+    g_autoptr(GPtrArray) configs =
+        parsed_all(EACH "sources: {a: {throttle: {rate: 7}}, b: }\n"
+                        "throttle: {rate: 9, threads_running: 3}\n" OWN_INDEX);
+    const Config *own = configs->pdata[0], *other = configs->pdata[1];
+    ck_assert_int_eq(own->rate, 7);
+    ck_assert_int_eq(own->brakes.threads_running, 3);
+    ck_assert_int_eq(other->rate, 9);
+}
+END_TEST
+
 START_TEST(a_hash_stays_as_the_list_changes) {
     g_autoptr(Config) plain = parsed("source: mysql://db/a\n"
                                      "entities: {t: {search: {url: 'http://es', index: t-a}}}\n");
@@ -122,6 +133,7 @@ static const Refusal refusals[] = {
     {SOURCE SHARED_INDEX, 2, "`shared` needs `sources`"},
     {"sources:\n  a: mysql://LocalHost/x\n  b: mysql://u@127.0.0.1:3306/x\n" OWN_INDEX, 3,
      "sources `a` and `b` are the same database"},
+    {TWO OWN_INDEX "read_from: mysql://replica/a\n", 2, "would both read mysql://replica:3306/a"},
     {TWO ENTITIES, 3, "`a` and `b` would both write to the index `t`"},
     {TWO "entities: {t: {search: {url: ['http://${source.name}', 'http://es']}}}\n", 3,
      "would both write to the index"},
@@ -162,6 +174,7 @@ END_TEST
 SUITE(config_sources) {
     ADD_TABLE_TEST(tests, sources_may_be_listed_in_many_ways, lists);
     tcase_add_test(tests, only_templates_are_replaced);
+    tcase_add_test(tests, a_rate_of_its_own_leaves_a_source_the_other_brakes);
     tcase_add_test(tests, a_hash_stays_as_the_list_changes);
     tcase_add_test(tests, a_range_of_tables_gives_an_entity_for_each);
     tcase_add_test(tests, a_range_reaches_both_its_ends);

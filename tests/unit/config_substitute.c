@@ -44,7 +44,7 @@ START_TEST(a_password_file_is_found_beside_the_config) {
     g_autofree char *password = g_build_filename(folder, "p@ss", NULL);
     g_file_set_contents(path, "source: mysql://u:${file:p@ss}@db/shop\n" ENTITIES, -1, NULL);
     g_file_set_contents(password, password_files[_i], -1, NULL);
-    g_autoptr(Config) config = config_load(path, NULL);
+    g_autoptr(Config) config = first_of(config_load_all(path, NULL));
     g_remove(password);
     g_remove(path);
     g_remove(folder);
@@ -55,7 +55,7 @@ END_TEST
 
 START_TEST(a_missing_config_is_named) {
     g_autoptr(GError) error = NULL;
-    ck_assert_ptr_null(config_load("absent/f.yaml", &error));
+    ck_assert_ptr_null(config_load_all("absent/f.yaml", &error));
     ck_assert_str_eq(error->message, "cannot read absent/f.yaml: No such file or directory");
 }
 END_TEST

@@ -1,15 +1,21 @@
 #include "tests/unit/config_support.h"
 
+Config *first_of(GPtrArray *all) {
+    g_autoptr(GPtrArray) configs = all;
+    return configs ? g_ptr_array_steal_index(configs, 0) : NULL;
+}
+
 Config *parsed(const char *text) {
     g_autoptr(GError) error = NULL;
-    Config *config = config_parse("f.yaml", text, strlen(text), &error);
+    Config *config = first_of(config_parse_all("f.yaml", text, strlen(text), &error));
     ck_assert_msg(config, "%s", error->message);
     return config;
 }
 
 void assert_refused(Refusal refusal) {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Config) config = config_parse("f.yaml", refusal.text, strlen(refusal.text), &error);
+    g_autoptr(Config) config =
+        first_of(config_parse_all("f.yaml", refusal.text, strlen(refusal.text), &error));
     ck_assert_msg(!config, "accepted: %.300s", refusal.text);
     ck_assert(error_is(error, ERROR_USAGE));
     g_autofree char *place = g_strdup_printf("f.yaml:%d: ", refusal.line);

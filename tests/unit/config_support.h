@@ -23,6 +23,9 @@ typedef struct {
     const char *message; /* a part of it */
 } Refusal;
 
+/* Keeps the first of the configs, which may be NULL, and frees the rest. */
+Config *first_of(GPtrArray *all);
+
 /* Parses `text` as f.yaml, which must succeed. The caller frees the result. */
 Config *parsed(const char *text);
 

@@ -44,7 +44,7 @@ START_TEST(a_windows_file_reads_like_a_clean_one) {
                        "      when: |\r\n        a = 'é'\r\n        OR b\r\n...\r\n";
     gsize length;
     g_autofree char *bytes = g_convert(text, -1, encodings[_i], "UTF-8", NULL, &length, NULL);
-    g_autoptr(Config) config = config_parse("f.yaml", bytes, length, NULL);
+    g_autoptr(Config) config = first_of(config_parse_all("f.yaml", bytes, length, NULL));
     ck_assert_ptr_nonnull(config);
     ck_assert_str_eq(config->source->path, "shop");
     ck_assert_str_eq(first_entity(config)->archive->when.text, "a = 'é'\nOR b");
@@ -96,7 +96,7 @@ END_TEST
 START_TEST(a_nul_byte_does_not_end_the_file) {
     const char text[] = MINIMAL "\0poll: 1h";
     g_autoptr(GError) error = NULL;
-    ck_assert_ptr_null(config_parse("f.yaml", text, sizeof text - 1, &error));
+    ck_assert_ptr_null(config_parse_all("f.yaml", text, sizeof text - 1, &error));
     ASSERT_CONTAINS(error->message, "f.yaml:3: not text");
 }
 END_TEST
