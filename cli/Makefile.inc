@@ -4,6 +4,8 @@ frostline_SOURCES = \
 	cli/accounts.c \
 	cli/accounts.h \
 	cli/check.c \
+	cli/check_brakes.c \
+	cli/check_brakes.h \
 	cli/command.c \
 	cli/command.h \
 	cli/draft.c \

@@ -1,6 +1,8 @@
 #include <stdio.h>
 
+#include "cli/check_brakes.h"
 #include "cli/command.h"
+#include "common/brakes/replica.h"
 #include "common/flags/owner.h"
 #include "common/log.h"
 #include "producer/capture.h"
@@ -63,6 +65,21 @@ static void check_entity(Call *call, const EntityConfig *config, const GPtrArray
             report(call, problem);
         }
     }
+    g_autoptr(GError) problem = NULL;
+    if (entity && call->config->read_from && !check_readable(entity, &problem))
+        report(call, problem);
+}
+
+static void check_brakes(Call *call) {
+    g_autoptr(GPtrArray) replicas = replicas_of(call->config);
+    FOR_EACH (Url, url, replicas) {
+        g_autoptr(GError) problem = NULL;
+        if (!check_replica(call->db, url, &problem))
+            report(call, problem);
+    }
+    g_autoptr(GError) problem = NULL;
+    if (call->config->brakes.condition.text && !check_condition(call->config, &problem))
+        report(call, problem);
 }
 
 static bool run(Call *call, GError **error) {
@@ -72,6 +89,7 @@ static bool run(Call *call, GError **error) {
         return false;
     FOR_EACH (EntityConfig, config, call->config->entities)
         check_entity(call, config, tasks);
+    check_brakes(call);
     g_autoptr(GError) problem = NULL;
     if (!signal_check(call->config, &problem))
         report(call, problem);
@@ -84,8 +102,8 @@ const Command check_command = {
     .summary = "find what would go wrong",
     .details =
         "Holds the config against the servers: tables, keys, indexes, foreign keys, triggers,\n"
-        "privileges and durability. After `setup` it also finds what has drifted since.\n"
-        "It writes nothing.",
+        "privileges, durability, replicas and `while`. After `setup` it also finds what has\n"
+        "drifted since. It writes nothing.",
     .most = 2,
     .run = run,
 };

@@ -12,6 +12,7 @@ enum {
 };
 
 static char *where;
+static gboolean no_brakes;
 
 typedef struct {
     JobKind kind;
@@ -48,7 +49,8 @@ static bool by_condition(Call *call, const Entity *entity, const Keys *none G_GN
     guint64 marked = 0;
     if (where && !condition_check(call->db, entity->root->table, where, error))
         return fail_within(error, "bad --where");
-    bool ok = mark_where(call->db, entity, marking->kind, where, &marked, error);
+    g_autoptr(Brakes) brakes = no_brakes ? NULL : brakes_new(call->config, "marking", entity->name);
+    bool ok = mark_where(call->db, entity, marking->kind, where, brakes, &marked, error);
     marking->marked += marked;
     return ok;
 }
@@ -78,15 +80,17 @@ static bool run(Call *call, GError **error) {
 
 const Command mark_command = {
     .name = "mark",
-    .arguments = "ENTITY sync|archive [--where SQL] [KEY...]",
+    .arguments = "ENTITY sync|archive [--where SQL] [--no-brakes] [KEY...]",
     .summary = "flag rows, then signal",
     .details =
         "Flags the roots with those keys, those that match --where, or else all. A key is written\n"
         "like its document's id. A root that is marked for archive still moves only if it\n"
         "matches `when`.",
-    .options = (const GOptionEntry[]){{"where", 0, 0, G_OPTION_ARG_FILENAME, &where,
-                                       "a condition on the root table", "SQL"},
-                                      {0}},
+    .options =
+        (const GOptionEntry[]){
+            {"where", 0, 0, G_OPTION_ARG_FILENAME, &where, "a condition on the root table", "SQL"},
+            {"no-brakes", 0, 0, G_OPTION_ARG_NONE, &no_brakes, "ignore `throttle`", NULL},
+            {0}},
     .fewest = FIRST_KEY,
     .most = ANY_NUMBER,
     .needs_one_source = has_keys,

@@ -7,6 +7,7 @@
 #include "common/log.h"
 
 static gboolean all;
+static gboolean no_brakes;
 
 static bool by_keys(Call *call, const Mover *mover, const Keys *keys, Restoration *result,
                     GError **error) {
@@ -35,8 +36,10 @@ static bool restore_shard(Call *call, const Entity *entity, const Keys *keys, vo
         return false;
     g_autoptr(GPtrArray) refusals = g_ptr_array_new_with_free_func(g_free);
     Restoration result = {0, refusals};
-    bool ok =
-        keys ? by_keys(call, mover, keys, &result, error) : restore_all(mover, &result, error);
+    g_autoptr(Brakes) brakes =
+        no_brakes ? NULL : brakes_new(call->config, "restore", mover->entity->name);
+    bool ok = keys ? by_keys(call, mover, keys, &result, error)
+                   : restore_all(mover, brakes, &result, error);
     log_progress("");
     FOR_EACH (char, refusal, refusals) {
         log_message("%s", refusal);
@@ -63,7 +66,7 @@ static bool run(Call *call, GError **error) {
 
 const Command restore_command = {
     .name = "restore",
-    .arguments = "ENTITY KEY...|--all",
+    .arguments = "ENTITY KEY...|--all [--no-brakes]",
     .summary = "bring archived trees back",
     .details =
         "Puts each tree back into the hot tables whole, where it stays for at least "
@@ -71,8 +74,10 @@ const Command restore_command = {
         "A tree whose key is taken stays archived, and the exit status is 3. It is safe to stop\n"
         "and to run again.",
     .options =
-        (const GOptionEntry[]){{"all", 0, 0, G_OPTION_ARG_NONE, &all, "every archived tree", NULL},
-                               {0}},
+        (const GOptionEntry[]){
+            {"all", 0, 0, G_OPTION_ARG_NONE, &all, "every archived tree", NULL},
+            {"no-brakes", 0, 0, G_OPTION_ARG_NONE, &no_brakes, "ignore `throttle`", NULL},
+            {0}},
     .fewest = 1,
     .most = ANY_NUMBER,
     .needs_one_source = always,

@@ -2,6 +2,7 @@
 
 #include "cli/accounts.h"
 #include "cli/command.h"
+#include "common/brakes/heartbeat.h"
 #include "common/flags/owner.h"
 #include "consumer/machinery.h"
 #include "consumer/sync/setup.h"
@@ -41,7 +42,8 @@ static GPtrArray *load_all(const Call *call, GError **error) {
 /* Sync comes last: it reads the cold store, and its backfill may start at once. */
 static bool set_up(const Call *call, Script *script, const GPtrArray *entities, GError **error) {
     if (!state_setup(script, call->db, call->config, error) ||
-        !owner_record(script, call->db, call->config, error))
+        !owner_record(script, call->db, call->config, error) ||
+        !beat_setup(script, call->db, error))
         return false;
     FOR_EACH (Entity, entity, entities)
         for (JobKind kind = JOB_KINDS; kind-- > 0;)

@@ -40,6 +40,10 @@ static void print_row(const Task *task, const Report *report, int width) {
     g_autofree char *problem = report->problem ? log_printable(report->problem) : NULL;
     if (problem)
         printf("  %s\n", problem);
+    const Brake *brake = &report->state.brake;
+    g_autofree char *reason = report->braked ? log_printable(brake->text) : NULL;
+    if (reason)
+        printf("  brake %s: %s\n", brake_name(brake->kind), reason);
     if (task->kind == JOB_SYNC)
         print_sync_notes(report);
 }

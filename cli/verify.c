@@ -5,12 +5,16 @@
 
 static gboolean repair;
 static gboolean as_json;
+static gboolean no_brakes;
 static char *timeout;
 
 static bool verify_one(Call *call, const EntityConfig *config, GTimeSpan patience, GError **error) {
     g_autoptr(Entity) entity = call_load_ready(call, config, error);
-    Verification verification = {
-        .repair = repair, .patience = patience, .report = print_finding, .data = &as_json};
+    Verification verification = {.repair = repair,
+                                 .unbraked = no_brakes,
+                                 .patience = patience,
+                                 .report = print_finding,
+                                 .data = &as_json};
     if (!entity || !verify_entity(call->db, entity, &verification, error))
         return fail_within(error, "cannot verify %s", config->root.name);
     sum_up_findings(entity, &verification);
@@ -44,7 +48,7 @@ static bool run(Call *call, GError **error) {
 
 const Command verify_command = {
     .name = "verify",
-    .arguments = "[ENTITY] [--repair] [--json] [--timeout SECONDS]",
+    .arguments = "[ENTITY] [--repair] [--json] [--timeout SECONDS] [--no-brakes]",
     .summary = "compare the index, the hot tables and the cold store",
     .details =
         "Lists documents that are missing, different or surplus, children without a parent, and\n"
@@ -57,6 +61,7 @@ const Command verify_command = {
             {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "one JSON object a line", NULL},
             {"timeout", 0, 0, G_OPTION_ARG_FILENAME, &timeout,
              "how long to wait for the backlog; 60 by default", "SECONDS"},
+            {"no-brakes", 0, 0, G_OPTION_ARG_NONE, &no_brakes, "ignore `throttle`", NULL},
             {0}},
     .most = 1,
     .as_json = &as_json,

@@ -54,8 +54,8 @@ bool mark_keys(Db *db, const Entity *entity, JobKind kind, const Keys *keys, gui
     return ok;
 }
 
-bool mark_where(Db *db, const Entity *entity, JobKind kind, const char *where, guint64 *marked,
-                GError **error) {
+bool mark_where(Db *db, const Entity *entity, JobKind kind, const char *where, Brakes *brakes,
+                guint64 *marked, GError **error) {
     const Node *root = entity->root;
     g_autoptr(Moves) moves = kind == JOB_ARCHIVE ? moves_open(db, entity, error) : NULL;
     if (kind == JOB_ARCHIVE && !moves)
@@ -64,7 +64,7 @@ bool mark_where(Db *db, const Entity *entity, JobKind kind, const char *where, g
     *marked = 0;
     do {
         g_autoptr(Keys) keys = keys_new(root->link->len);
-        if (!walk_page(db, &walk, WALK_PAGE, keys, error) ||
+        if (!brakes_wait(brakes, db, 0, error) || !walk_page(db, &walk, WALK_PAGE, keys, error) ||
             !(moves ? flag_archive(db, moves, keys, error)
                     : mark_for_sync(db, entity, LANE_BULK, keys, error)))
             return false;

@@ -2,6 +2,7 @@
 #ifndef FROSTLINE_MARK_H
 #define FROSTLINE_MARK_H
 
+#include "common/brakes/brakes.h"
 #include "common/flags/bulk.h"
 #include "common/schema/entity.h"
 
@@ -14,7 +15,7 @@ bool mark_keys(Db *db, const Entity *entity, JobKind kind, const Keys *keys, gui
                GError **error);
 
 /* The roots that match `where`, or all of them if it is NULL, in short non-locking steps. */
-bool mark_where(Db *db, const Entity *entity, JobKind kind, const char *where, guint64 *marked,
-                GError **error);
+bool mark_where(Db *db, const Entity *entity, JobKind kind, const char *where, Brakes *brakes,
+                guint64 *marked, GError **error);
 
 #endif

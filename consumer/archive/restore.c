@@ -98,6 +98,7 @@ typedef struct {
     const Copies *copies;
     Restoration *result;
     Lane lane;
+    Brakes *brakes; /* may be NULL */
 } Restoring;
 
 static bool restore_slice(guint from, guint to, void *data, GError **error) {
@@ -131,7 +132,8 @@ static void note_refusal(guint place, const GError *reason, void *data) {
 static bool restore_page(const Keys *keys, const Keys *ids, void *data, GError **error) {
     Restoring restoring = *(Restoring *)data;
     restoring.copies = &(Copies){(Keys *)keys, (Keys *)ids};
-    bool ok = in_slices(&(Slicer){restore_slice, note_refusal, &restoring}, keys->count, error);
+    bool ok = brakes_wait(restoring.brakes, restoring.mover->source->reader, keys->count, error) &&
+              in_slices(&(Slicer){restore_slice, note_refusal, &restoring}, keys->count, error);
     g_autofree char *progress =
         g_strdup_printf("restored %" G_GUINT64_FORMAT, restoring.result->restored);
     log_progress(progress);
@@ -149,19 +151,19 @@ static bool should_repeat(Restoration *result, guint64 restored_before) {
 
 bool restore_copies(const Mover *mover, const Copies *copies, Restoration *result, GError **error) {
     for (guint64 before = result->restored;; before = result->restored) {
-        if (!restore_page(copies->keys, copies->ids, &(Restoring){mover, NULL, result, LANE_URGENT},
-                          error))
+        if (!restore_page(copies->keys, copies->ids,
+                          &(Restoring){mover, NULL, result, LANE_URGENT, NULL}, error))
             return false;
         if (!should_repeat(result, before))
             return true;
     }
 }
 
-bool restore_all(const Mover *mover, Restoration *result, GError **error) {
+bool restore_all(const Mover *mover, Brakes *brakes, Restoration *result, GError **error) {
     for (guint64 before = result->restored;; before = result->restored) {
         g_auto(Listing) listing = {0};
         if (!each_copy(mover->cold, &listing, restore_page,
-                       &(Restoring){mover, NULL, result, LANE_BULK}, error))
+                       &(Restoring){mover, NULL, result, LANE_BULK, brakes}, error))
             return false;
         if (!should_repeat(result, before))
             return true;

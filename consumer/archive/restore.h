@@ -3,6 +3,7 @@
 #ifndef FROSTLINE_RESTORE_H
 #define FROSTLINE_RESTORE_H
 
+#include "common/brakes/brakes.h"
 #include "consumer/archive/seize.h"
 
 typedef struct {
@@ -15,6 +16,6 @@ bool restore_check(const Mover *mover, GError **error);
 
 /* These add to the result. Trees that are hot already are passed over. */
 bool restore_copies(const Mover *mover, const Copies *copies, Restoration *result, GError **error);
-bool restore_all(const Mover *mover, Restoration *result, GError **error);
+bool restore_all(const Mover *mover, Brakes *brakes, Restoration *result, GError **error);
 
 #endif

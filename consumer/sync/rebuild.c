@@ -1,5 +1,6 @@
 #include "consumer/sync/rebuild.h"
 
+#include "common/brakes/brakes.h"
 #include "common/flags/parked.h"
 #include "common/log.h"
 #include "consumer/progress.h"
@@ -66,13 +67,17 @@ bool rebuild_join(Db *db, const Entity *entity, const char *successor, bool resu
     return true;
 }
 
-static bool check_going(Db *db, const Entity *entity, const char *successor, GError **error) {
+/* With `brakes`, it also says when one holds the workers. */
+static bool check_going(Db *db, const Entity *entity, const char *successor, Brakes *brakes,
+                        GError **error) {
     g_auto(State) state = {0};
     if (!state_read(db, entity->name, &state, error) || !state_check(&state, entity->file, error))
         return false;
     if (g_strcmp0(state.successor, successor) != 0)
         return fail(error, ERROR_REFUSED, "the rebuild into %s was ended from elsewhere",
                     successor);
+    if (brakes)
+        brakes_announce(brakes, &state.brake);
     return !state.paused[JOB_SYNC] ||
            fail(error, ERROR_REFUSED,
                 "sync of %s is paused" HINT "`frostline resume sync`, and run this again",
@@ -81,9 +86,10 @@ static bool check_going(Db *db, const Entity *entity, const char *successor, GEr
 
 bool rebuild_await(Db *db, const Entity *entity, const char *successor, GError **error) {
     gint64 began = g_get_monotonic_time();
+    g_autoptr(Brakes) brakes = brakes_new(entity->file, "rebuild", entity->name);
     for (gint64 first = 0;; g_usleep(NAP)) {
         gint64 left = 0;
-        if (!check_going(db, entity, successor, error) ||
+        if (!check_going(db, entity, successor, brakes, error) ||
             !bulk_weigh(db, entity->name, LANE_REBUILD, &left, error))
             return false;
         if (left == 0)
@@ -123,7 +129,7 @@ bool rebuild_verify(Db *db, const Entity *entity, Verification *verification, GE
 
 bool rebuild_confirm(Db *db, const Entity *entity, const char *successor, GError **error) {
     g_autoptr(Target) heir = target_new(db, entity, successor);
-    return check_going(db, entity, successor, error) && heir->type->confirm(heir, error) &&
+    return check_going(db, entity, successor, NULL, error) && heir->type->confirm(heir, error) &&
            heir->type->publish(heir, error);
 }
 

@@ -72,7 +72,8 @@ static bool judge_some(Judge *judge, const Keys *keys, GArray *verdicts, GError 
     g_array_set_clear_func(held, held_clear);
     Trial trial = {.entity = entity, .held = held, .verdicts = verdicts};
     g_autoptr(GPtrArray) ids = document_ids(judge->fetcher.db, entity, keys, error);
-    Places places = entity->config->search->removes_archived ? IN_HOT : IN_HOT | IN_COLD;
+    Places places =
+        judge->hot_only || entity->config->search->removes_archived ? IN_HOT : IN_HOT | IN_COLD;
     if (!ids || !judge->target->type->fetch(judge->target, ids, take_held, &trial, error) ||
         !fetch_documents(&judge->fetcher, keys, places, weigh, &trial, error))
         return false;
@@ -91,4 +92,13 @@ GArray *judge_keys(Judge *judge, const Keys *keys, GError **error) {
             return NULL;
     }
     return g_steal_pointer(&verdicts);
+}
+
+Keys *judge_doubtful(Judge *judge, const Keys *keys, GError **error) {
+    g_autoptr(GArray) verdicts = judge_keys(judge, keys, error);
+    Keys *doubtful = verdicts ? keys_new(keys->width) : NULL;
+    for (guint i = 0; verdicts && i < verdicts->len; i++)
+        if (g_array_index(verdicts, Verdict, i).fault != FAULT_NONE)
+            keys_add(doubtful, keys_at(keys, i));
+    return doubtful;
 }

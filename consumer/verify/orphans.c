@@ -61,14 +61,15 @@ static bool confirm(Db *db, const Entity *entity, const Node *node, const char *
     return true;
 }
 
-static bool check_node(Db *db, const Entity *entity, const Node *node, Verification *verification,
-                       GError **error) {
+static bool check_node(Db *db, Db *scanned, Brakes *brakes, const Entity *entity, const Node *node,
+                       Verification *verification, GError **error) {
     g_autoptr(GString) test = orphan_sql(node);
     g_auto(Walk) walk = {.table = node->table, .output = node->link, .test = test->str};
     do {
         g_autoptr(Keys) links = keys_new_set(node->link->len);
         do {
-            if (!walk_page(db, &walk, WALK_PAGE, links, error))
+            if (!brakes_wait(brakes, db, 0, error) ||
+                !walk_page(scanned, &walk, WALK_PAGE, links, error))
                 return false;
         } while (walk.cursor && links->count < MOST_SUSPECTS);
         if (!confirm(db, entity, node, test->str, links, verification, error))
@@ -85,12 +86,13 @@ static bool is_left_to_another(const Entity *entity, const Node *node) {
                g_ascii_strtoull(shard_after(entity->config)->shard, NULL, 10);
 }
 
-bool find_orphans(Db *db, const Entity *entity, Verification *verification, GError **error) {
+bool find_orphans(Db *db, Db *scanned, Brakes *brakes, const Entity *entity,
+                  Verification *verification, GError **error) {
     FOR_EACH (Node, node, entity->nodes) {
         bool owned =
             node->parent && node->fate == FATE_MOVE && node->config->kind != RELATION_BELONGS_TO;
         if (owned && !is_left_to_another(entity, node) &&
-            !check_node(db, entity, node, verification, error))
+            !check_node(db, scanned, brakes, entity, node, verification, error))
             return false;
     }
     return true;

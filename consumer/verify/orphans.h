@@ -1,9 +1,12 @@
 #ifndef FROSTLINE_ORPHANS_H
 #define FROSTLINE_ORPHANS_H
 
+#include "common/brakes/brakes.h"
 #include "consumer/verify/verify.h"
 
 /* Reports owned rows whose parent is not in the hot tables, once for each such parent. */
-bool find_orphans(Db *db, const Entity *entity, Verification *verification, GError **error);
+/* It walks `scanned`, which may be a replica, and confirms on `db`. */
+bool find_orphans(Db *db, Db *scanned, Brakes *brakes, const Entity *entity,
+                  Verification *verification, GError **error);
 
 #endif

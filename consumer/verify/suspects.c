@@ -18,7 +18,8 @@ static void begin_round(Suspects *suspects) {
 bool suspects_start(Suspects *suspects, Db *db, const Entity *entity, Verification *verification,
                     GError **error) {
     *suspects =
-        (Suspects){{fetcher_new(db, entity), target_new(db, entity, verification->successor), 16},
+        (Suspects){{fetcher_new(db, entity), target_new(db, entity, verification->successor), false,
+                    JUDGE_FIRST_SIZE},
                    verification,
                    .to_repair = verification->repair ? tmpfile() : NULL};
     suspects->judge.fetcher.exact = true;

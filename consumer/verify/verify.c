@@ -1,5 +1,6 @@
 #include "consumer/verify/verify.h"
 
+#include "common/brakes/replica.h"
 #include "common/document/id.h"
 #include "common/log.h"
 #include "common/rows/walk.h"
@@ -33,6 +34,8 @@ typedef struct {
     Suspects *suspects; /* NULL without `search` */
     Cold *cold;         /* these are NULL without `archive` */
     Moves *moves;
+    Db *scanned;    /* `read_from` or else `db`; what looks wrong there is judged again on `db` */
+    Brakes *brakes; /* may be NULL */
 } Audit;
 
 static void count_checked(const Audit *audit, guint count) {
@@ -42,17 +45,34 @@ static void count_checked(const Audit *audit, guint count) {
     log_progress(line);
 }
 
-static bool check_hot(const Audit *audit, GError **error) {
+static bool examine_hot(const Audit *audit, Judge *screen, const Keys *keys, GError **error) {
+    if (audit->scanned == audit->db)
+        return suspects_examine(audit->suspects, keys, error);
+    g_autoptr(Keys) doubtful = judge_doubtful(screen, keys, error);
+    return doubtful && suspects_examine(audit->suspects, doubtful, error);
+}
+
+static bool walk_hot(const Audit *audit, Judge *screen, GError **error) {
     const Node *root = audit->entity->root;
     g_auto(Walk) walk = {.table = root->table, .output = root->link};
     do {
         g_autoptr(Keys) keys = keys_new(root->link->len);
-        if (!walk_page(audit->db, &walk, WALK_PAGE, keys, error) ||
-            !suspects_examine(audit->suspects, keys, error))
+        if (!brakes_wait(audit->brakes, audit->db, 0, error) ||
+            !walk_page(audit->scanned, &walk, WALK_PAGE, keys, error) ||
+            !examine_hot(audit, screen, keys, error))
             return false;
         count_checked(audit, keys->count);
     } while (walk.cursor);
     return true;
+}
+
+static bool check_hot(const Audit *audit, GError **error) {
+    Judge screen = {fetcher_new(audit->scanned, audit->entity), audit->suspects->judge.target, true,
+                    JUDGE_FIRST_SIZE};
+    screen.fetcher.exact = true;
+    bool ok = walk_hot(audit, &screen, error);
+    fetcher_clear(&screen.fetcher);
+    return ok;
 }
 
 /* Sorts keys by what the cold store has of them. */
@@ -102,7 +122,8 @@ static bool check_copies(const Keys *keys, const Keys *ids G_GNUC_UNUSED, void *
     g_autoptr(Keys) archived = keys_new(keys->width);
     g_autoptr(Keys) provisional = keys_new(keys->width);
     Sorting sorting = {audit, keys, VIEW_EXACT, archived, provisional};
-    if (!in_slices(&(Slicer){sort_slice, note_damaged, &sorting}, keys->count, error))
+    if (!brakes_wait(audit->brakes, audit->db, 0, error) ||
+        !in_slices(&(Slicer){sort_slice, note_damaged, &sorting}, keys->count, error))
         return false;
     count_checked(audit, archived->count);
     return !has_archived_documents(audit) || suspects_examine(audit->suspects, archived, error);
@@ -125,10 +146,11 @@ static bool check_ids(const Audit *audit, const Keys *keys, const GPtrArray *ids
     return proper != NULL;
 }
 
+/* It does not wait for the brakes, as the index's listing would expire. */
 static bool check_held(const Keys *keys, const GPtrArray *ids, void *data, GError **error) {
     const Audit *audit = data;
     g_autoptr(Keys) absent = check_ids(audit, keys, ids, error)
-                                 ? keys_not_hot(audit->db, audit->entity, keys, error)
+                                 ? keys_not_hot(audit->scanned, audit->entity, keys, error)
                                  : NULL;
     if (!absent || !has_archived_documents(audit))
         return absent && suspects_examine(audit->suspects, absent, error);
@@ -139,6 +161,15 @@ static bool check_held(const Keys *keys, const GPtrArray *ids, void *data, GErro
            suspects_examine(audit->suspects, nowhere, error);
 }
 
+/* A replica that had missed the same change as the index would hide that fault. */
+static bool open_replica(Db *db, const Entity *entity, GTimeSpan patience, Db **replica,
+                         GError **error) {
+    if (!entity->file->read_from)
+        return true;
+    *replica = replica_catch_up(db, entity->file, patience, error);
+    return *replica && entity_prepare(*replica, entity, error);
+}
+
 bool verify_entity(Db *db, const Entity *entity, Verification *verification, GError **error) {
     const EntityConfig *config = entity->config;
     g_auto(Suspects) suspects = {0};
@@ -147,14 +178,21 @@ bool verify_entity(Db *db, const Entity *entity, Verification *verification, GEr
     if ((config->archive && !cold) ||
         (config->search && !suspects_start(&suspects, db, entity, verification, error)))
         return false;
-    Audit audit = {db, entity, verification, config->search ? &suspects : NULL, cold, moves};
+    g_autoptr(Db) replica = NULL;
+    if (!open_replica(db, entity, verification->patience, &replica, error))
+        return false;
+    g_autoptr(Brakes) brakes =
+        verification->unbraked ? NULL : brakes_new(entity->file, "verification", entity->name);
+    Audit audit = {db,   entity, verification,           config->search ? &suspects : NULL,
+                   cold, moves,  replica ? replica : db, brakes};
     g_auto(Listing) everything = {0};
     Target *target = suspects.judge.target;
     bool ok = (!target || check_hot(&audit, error)) &&
               (!cold || each_copy(cold, &everything, check_copies, &audit, error)) &&
               (!target || (target->type->list(target, check_held, &audit, error) &&
                            suspects_finish(&suspects, error))) &&
-              (verification->successor || find_orphans(db, entity, verification, error));
+              (verification->successor ||
+               find_orphans(db, audit.scanned, brakes, entity, verification, error));
     log_progress("");
     return ok;
 }

@@ -20,6 +20,7 @@ const char *fault_name(Fault fault);
 typedef struct {
     const char *successor; /* the index to check in place of the one that serves, and only that */
     bool repair;
+    bool unbraked;
     GTimeSpan patience; /* for workers to catch up before a difference counts */
 
     /* `detail` may be NULL. */
