@@ -329,8 +329,8 @@ static bool list_flag(const Value *row, void *data, GError **error G_GNUC_UNUSED
     return true;
 }
 
-bool moves_list_parked(Db *db, const char *entity, ParkedFunction function, void *data,
-                       GError **error) {
+static bool list_parked(Db *db, const char *entity, const char *tail, ParkedFunction function,
+                        void *data, GError **error) {
     g_autofree char *name = g_strdup_printf(MOVES_TABLE, entity);
     g_autoptr(Table) table = NULL;
     if (!table_load(db, name, &table, error))
@@ -340,7 +340,19 @@ bool moves_list_parked(Db *db, const char *entity, ParkedFunction function, void
                     name);
     g_autofree char *fields = key_fields(table);
     g_autoptr(GString) sql = g_string_new(NULL);
-    g_string_printf(sql, "SELECT frostline_reason, %s FROM %s WHERE frostline_reason IS NOT NULL",
-                    fields, table->quoted);
+    g_string_printf(sql, "SELECT frostline_reason, %s FROM %s %s", fields, table->quoted, tail);
     return db_stream(db, sql, list_flag, &(Roll){table->key->columns->len, function, data}, error);
+}
+
+bool moves_list_parked(Db *db, const char *entity, ParkedFunction function, void *data,
+                       GError **error) {
+    return list_parked(db, entity, "WHERE frostline_reason IS NOT NULL", function, data, error);
+}
+
+bool moves_peek_parked(Db *db, const char *entity, guint most, ParkedFunction function, void *data,
+                       GError **error) {
+    g_autofree char *tail = g_strdup_printf("FORCE INDEX (frostline_due) WHERE frostline_due > 0"
+                                            " AND frostline_reason IS NOT NULL LIMIT %u",
+                                            most);
+    return list_parked(db, entity, tail, function, data, error);
 }

@@ -76,4 +76,8 @@ bool moves_tally(Db *db, const char *entity, Tally *tally, GError **error);
 bool moves_list_parked(Db *db, const char *entity, ParkedFunction function, void *data,
                        GError **error);
 
+/* Some of them, without reading the backlog. Those that are being tried again are left out. */
+bool moves_peek_parked(Db *db, const char *entity, guint most, ParkedFunction function, void *data,
+                       GError **error);
+
 #endif

@@ -123,6 +123,13 @@ bool parked_list(Db *db, const char *entity, ParkedFunction function, void *data
     return each_page(db, entity, list_page, &(Roll){function, data}, error);
 }
 
+bool parked_peek(Db *db, const char *entity, guint most, ParkedFunction function, void *data,
+                 GError **error) {
+    g_autoptr(GPtrArray) rows =
+        db_select(db, error, "SELECT row_key, reason FROM " PARKED_TABLE " LIMIT %u", entity, most);
+    return rows && list_page(rows, &(Roll){function, data}, error);
+}
+
 bool parked_tally(Db *db, const char *entity, Tally *tally, GError **error) {
     g_autofree char *table = g_strdup_printf(PARKED_TABLE, entity);
     return db_count(db, table, &tally->parked, error);

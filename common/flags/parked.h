@@ -22,6 +22,8 @@ bool parked_keep_width(Db *db, const char *entity, guint width, GError **error);
 bool parked_retry(Db *db, const char *entity, GError **error);
 
 bool parked_list(Db *db, const char *entity, ParkedFunction function, void *data, GError **error);
+bool parked_peek(Db *db, const char *entity, guint most, ParkedFunction function, void *data,
+                 GError **error);
 bool parked_tally(Db *db, const char *entity, Tally *tally, GError **error);
 
 #endif

@@ -18,19 +18,29 @@ static bool find_braked(Db *db, const char *entity, Report *report, GError **err
            job_has_bulk(db, entity, report->kind, &(Step){.state = state}, &report->braked, error);
 }
 
-bool report_count(Db *db, const Entity *entity, Report *report, GError **error) {
+bool report_tally(Db *db, const Entity *entity, Report *report, GError **error) {
     report->problem = g_strdup(report->state.problem[report->kind]);
-    if (!find_braked(db, entity->name, report, error) ||
-        !job_type(report->kind)->tally(db, entity->name, &report->tally, error))
+    if (!job_type(report->kind)->tally(db, entity->name, &report->tally, error))
+        return false;
+    const CaptureType *capture = report->kind == JOB_SYNC ? capture_type(entity->config) : NULL;
+    return !capture || !capture->tally ||
+           capture->tally(db, entity, &report->tally, &report->problem, error);
+}
+
+bool report_count(Db *db, const Entity *entity, Report *report, GError **error) {
+    if (!find_braked(db, entity->name, report, error) || !report_tally(db, entity, report, error))
         return false;
     if (report->kind != JOB_SYNC)
         return true;
-    const CaptureType *capture = capture_type(entity->config);
-    if (capture->tally && !capture->tally(db, entity, &report->tally, &report->problem, error))
-        return false;
     report->hot_keys = heat_report(db, entity, &report->state, error);
     return report->hot_keys &&
            bulk_weigh(db, entity->name, LANE_REBUILD, &report->rebuild_left, error);
+}
+
+void report_held(Db *db, const char *entity, Report *report, const char *problem) {
+    g_free(report->problem);
+    report->problem = g_strdup(problem);
+    job_type(report->kind)->tally(db, entity, &report->tally, NULL); /* it may have no flags */
 }
 
 bool report_make(Db *db, const Config *file, const EntityConfig *config, JobKind kind,
@@ -45,8 +55,7 @@ bool report_make(Db *db, const Config *file, const EntityConfig *config, JobKind
                                  : NULL;
     if (job)
         return report_count(db, job->entity, report, error);
-    report->problem = g_strdup(held->message);
-    job_type(kind)->tally(db, config->root.name, &report->tally, NULL); /* it may have no flags */
+    report_held(db, config->root.name, report, held->message);
     return true;
 }
 

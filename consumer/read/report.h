@@ -25,6 +25,12 @@ bool report_make(Db *db, const Config *file, const EntityConfig *config, JobKind
 /* Only counts, and asks only the source. The report has its `kind` and `state`. */
 bool report_count(Db *db, const Entity *entity, Report *report, GError **error);
 
+/* The same, but only `tally` and `problem`. */
+bool report_tally(Db *db, const Entity *entity, Report *report, GError **error);
+
+/* In place of either, for a job that cannot be opened. */
+void report_held(Db *db, const char *entity, Report *report, const char *problem);
+
 /* "held", "paused", "braked", "behind" or "current". */
 const char *report_word(const Report *report);
 
