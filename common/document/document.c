@@ -112,7 +112,7 @@ static void append_label(const Writer *writer, const Node *node, guint field) {
     const GString *label = labels->pdata[field];
     if (writer->out->str[writer->out->len - 1] != '{')
         g_string_append_c(writer->out, ',');
-    g_string_append_len(writer->out, label->str, (gssize)label->len);
+    json_append_text(writer->out, label->str, label->len);
 }
 
 /* Of an hour that comes twice, this takes the first. */

@@ -15,7 +15,7 @@ static void append_escape(GString *out, guchar character) {
 
 static void append_valid(GString *out, const char *text, size_t length, bool ascii) {
     if (ascii || g_utf8_validate_len(text, length, NULL)) {
-        g_string_append_len(out, text, (gssize)length);
+        json_append_text(out, text, length);
         return;
     }
     g_autofree char *valid = g_utf8_make_valid(text, (gssize)length);
@@ -154,7 +154,7 @@ void json_append_value(GString *out, const Column *column, Value value) {
     case KIND_INTEGER:
     case KIND_DECIMAL:
     case KIND_DOUBLE:
-        g_string_append_len(out, value.data, (gssize)value.length);
+        json_append_text(out, value.data, value.length);
         break;
     case KIND_FLOAT:
         append_real(out, g_ascii_strtod(value.data, NULL), true);

@@ -3,6 +3,7 @@
 #define FROSTLINE_JSON_H
 
 #include <jansson.h>
+#include <string.h>
 
 #include "common/schema/column.h"
 
@@ -19,5 +20,16 @@ void json_print_line(json_t *json);
 
 /* A JSON string of any bytes, or null for NULL. */
 json_t *json_text(const char *text);
+
+/* As g_string_append_len(), which before GLib 2.76 is a call that costs more than a short copy. */
+static inline void json_append_text(GString *out, const char *text, size_t length) {
+    if (out->len + length >= out->allocated_len) {
+        g_string_append_len(out, text, (gssize)length);
+        return;
+    }
+    memcpy(out->str + out->len, text, length);
+    out->len += length;
+    out->str[out->len] = '\0';
+}
 
 #endif

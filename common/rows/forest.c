@@ -3,17 +3,20 @@
 #include <string.h>
 
 enum {
-    ROW_OVERHEAD = 32
-}; /* the allocator's, and the row's place in lists */
+    ROW_OVERHEAD = 32, /* the row's place in lists, and its share of a block's unused end */
+    BLOCK_SIZE = 32 << 10,
+    LARGEST_IN_BLOCK = 1 << 10,
+};
 
 Forest *forest_new(const Entity *entity, guint count) {
     Forest *forest = g_new0(Forest, 1);
     forest->count = count;
     forest->kept = g_string_chunk_new(4096);
+    forest->blocks = g_ptr_array_new_with_free_func(g_free);
     forest->trees = g_new0(Tree, count);
     forest->rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     for (guint i = 0; i < entity->nodes->len; i++)
-        g_ptr_array_add(forest->rows, g_ptr_array_new_with_free_func(g_free));
+        g_ptr_array_add(forest->rows, g_ptr_array_new());
     size_t most = (size_t)entity->file->max_tree;
     forest->budget = count > 1 ? MIN(most, FOREST_BUDGET) : most;
     return forest;
@@ -23,11 +26,32 @@ void forest_free(Forest *forest) {
     g_free(forest->trees);
     g_string_chunk_free(forest->kept);
     g_ptr_array_unref(forest->rows);
+    g_ptr_array_unref(forest->blocks);
     g_free(forest);
 }
 
 GPtrArray *forest_rows(const Forest *forest, const Node *node) {
     return forest->rows->pdata[node->number];
+}
+
+static void *add_block(Forest *forest, size_t size) {
+    void *block = g_malloc(size);
+    g_ptr_array_add(forest->blocks, block);
+    return block;
+}
+
+/* Small rows share blocks: one allocation each took a tenth of a backfill's CPU. */
+static void *allocate(Forest *forest, size_t size) {
+    if (size > LARGEST_IN_BLOCK)
+        return add_block(forest, size);
+    size = (size + _Alignof(Row) - 1) / _Alignof(Row) * _Alignof(Row);
+    if (size > forest->room) {
+        forest->unused = add_block(forest, BLOCK_SIZE);
+        forest->room = BLOCK_SIZE;
+    }
+    forest->room -= size;
+    forest->unused += size;
+    return forest->unused - size;
 }
 
 Row *forest_add(Forest *forest, const Node *node, const Value *values, const guint *slots,
@@ -41,7 +65,7 @@ Row *forest_add(Forest *forest, const Node *node, const Value *values, const gui
         fail(error, ERROR_ITEM, "the tree takes more than %s, which is `max_tree`", budget);
         return NULL;
     }
-    Row *row = memset(g_malloc(size), 0, head);
+    Row *row = memset(allocate(forest, size), 0, head);
     row->children = (Row **)(row->values + node->table->slot_count);
     char *space = (char *)row + head;
     for (guint i = 0; i < count; i++)

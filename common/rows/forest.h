@@ -21,7 +21,10 @@ typedef struct {
 typedef struct {
     guint count;
     Tree *trees;
-    GPtrArray *rows; /* a list of Rows for each node, by Node.number */
+    GPtrArray *rows;   /* a list of Rows for each node, by Node.number */
+    GPtrArray *blocks; /* which hold the Rows */
+    char *unused;      /* the end of the block that is being filled */
+    size_t room;       /* and its size */
     GStringChunk *kept;
     size_t bytes;
     size_t budget;

@@ -45,7 +45,7 @@ def _python_loop(farm: Farm, tickets: int) -> Result:
 
 
 def report(rig: Rig) -> None:
-    tickets = rig.tickets // 4
+    tickets = rig.tickets // 2
     with rig.farm(tickets) as farm:
         ours = backfill(farm, f"Frostline, {WORKERS} workers", tickets)
         written, definition = farm.index.documents(), record(farm.index).definition

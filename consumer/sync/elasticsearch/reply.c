@@ -68,7 +68,27 @@ static void read_item(const json_t *item, Change *change, gint64 *highest) {
                   error ? reply_reason(error) : g_strdup_printf("status %lld", status));
 }
 
+static bool skip(Value *rest, const char *text) {
+    size_t length = strlen(text);
+    if (rest->length < length || memcmp(rest->data, text, length) != 0)
+        return false;
+    *rest = (Value){rest->data + length, rest->length - length};
+    return true;
+}
+
+/* The usual reply, which is not worth a tree of objects. */
+static bool indexed_all(Value body, Change **changes, guint count) {
+    bool so_far = skip(&body, "{\"items\":[");
+    for (guint i = 0; so_far && i < count; i++)
+        so_far = changes[i]->root && (i == 0 || skip(&body, ",")) &&
+                 (skip(&body, "{\"index\":{\"status\":201}}") ||
+                  skip(&body, "{\"index\":{\"status\":200}}"));
+    return so_far && skip(&body, "]}") && body.length == 0;
+}
+
 bool reply_read_bulk(Value body, Change **changes, guint count, gint64 *highest) {
+    if (indexed_all(body, changes, count))
+        return true;
     g_autoptr(json_t) json = json_loadb(body.data, body.length, JSON_ALLOW_NUL, NULL);
     const json_t *items = json_object_get(json, "items");
     if (!json_is_array(items) || json_array_size(items) != count)
