@@ -1,6 +1,7 @@
 #include "producer/watch.h"
 
 #include "cli/watchers.h"
+#include "common/service.h"
 #include "consumer/stop.h"
 
 static gboolean drain;
@@ -10,6 +11,7 @@ static bool run(Call *call, GError **error) {
     stop_listen();
     if (call->config->name)
         return watch_sources(call, drain, error);
+    service_ready();
     bool ok = watch_run(call->config, drain, stop_fd(), &drained, error);
     if (drain && !drained)
         call->status = EXIT_UNFINISHED;

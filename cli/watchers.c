@@ -9,6 +9,7 @@
 #include "cli/sources.h"
 #include "common/flags/config_hash.h"
 #include "common/log.h"
+#include "common/service.h"
 #include "consumer/stop.h"
 #include "producer/watch.h"
 
@@ -29,6 +30,7 @@ typedef struct {
     int stop_fd;
     char *last_trouble; /* that ended a watcher of this source */
     _Atomic int status; /* RUNNING until the thread ends */
+    _Atomic gint64 pulse;
 } Post;
 
 enum {
@@ -40,6 +42,7 @@ static void *keep_watch(void *data) {
     g_autoptr(GError) error = NULL;
     bool drained = false;
     log_about(post->config->name);
+    service_delegate(&post->pulse);
     int status = EXIT_DONE;
     if (!watch_run(post->config, post->guard->drain, post->stop_fd, &drained, &error)) {
         if (g_strcmp0(post->last_trouble, error->message) != 0)
@@ -85,7 +88,8 @@ static void start(Guard *guard, Config *config) {
                    NULL,
                    eventfd(0, EFD_CLOEXEC),
                    earlier ? g_steal_pointer(&earlier->last_trouble) : NULL,
-                   RUNNING};
+                   RUNNING,
+                   g_get_monotonic_time()};
     g_hash_table_replace(guard->posts, config->name, post);
     post->thread = g_thread_new("watch", keep_watch, post);
 }
@@ -133,6 +137,11 @@ static gboolean is_running(void *name G_GNUC_UNUSED, void *post, void *wanted) {
     return (((Post *)post)->status == RUNNING) == (wanted != NULL);
 }
 
+static gboolean hangs(void *name G_GNUC_UNUSED, void *data, void *unused G_GNUC_UNUSED) {
+    const Post *post = data;
+    return post->status == RUNNING && g_get_monotonic_time() - post->pulse > service_patience() / 2;
+}
+
 static void reload(Guard *guard) {
     g_autoptr(GError) error = NULL;
     if (take_up(guard, true, &error))
@@ -151,7 +160,9 @@ static void stand(Guard *guard, int hangup_fd) {
             if (g_hash_table_find(guard->posts, is_running, NULL))
                 take_up(guard, false, NULL);
         }
-        poll(events, G_N_ELEMENTS(events), (int)(RETRY / 1000));
+        GTimeSpan pause =
+            g_hash_table_find(guard->posts, hangs, NULL) ? RETRY : service_alive(RETRY);
+        poll(events, G_N_ELEMENTS(events), (int)(pause / 1000));
         eventfd_read(guard->ended_fd, &(eventfd_t){0});
         struct signalfd_siginfo hangup;
         if (read(hangup_fd, &hangup, sizeof hangup) > 0 && !guard->drain)
@@ -181,7 +192,10 @@ bool watch_sources(Call *call, bool drain, GError **error) {
     int hangup_fd = signalfd(-1, &hangup, SFD_NONBLOCK | SFD_CLOEXEC);
     Guard guard = {call, drain, eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC),
                    g_hash_table_new_full(g_str_hash, g_str_equal, NULL, post_free)};
+    service_alive(0);
     bool ok = take_up(&guard, true, error);
+    if (ok)
+        service_ready();
     stand(&guard, hangup_fd);
     g_hash_table_foreach(guard.posts, ask_to_stop, NULL);
     g_hash_table_foreach(guard.posts, add_status, &call->status);

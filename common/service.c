@@ -4,7 +4,7 @@
 
 static GTimeSpan patience;
 static gint64 fed_at;
-static _Atomic gint64 *parents_pulse;
+static _Thread_local _Atomic gint64 *parents_pulse;
 
 void service_ready(void) {
     sd_notify(0, "READY=1");

@@ -16,7 +16,8 @@ GTimeSpan service_alive(GTimeSpan pause);
 /* For how long a loop may be silent; G_MAXINT64 without a watchdog. */
 GTimeSpan service_patience(void);
 
-/* In a forked child: service_alive() then only writes the time here, for the parent to judge. */
+/* In a forked child or a thread: its service_alive() then only writes the time here, for the parent
+ * to judge. The parent calls service_alive() once before it starts a thread. */
 void service_delegate(_Atomic gint64 *pulse);
 
 #endif

@@ -5,6 +5,7 @@
 #include "common/backoff.h"
 #include "common/flags/bulk.h"
 #include "common/log.h"
+#include "common/service.h"
 #include "producer/binlog/follower.h"
 #include "producer/binlog/position.h"
 #include "producer/column.h"
@@ -36,7 +37,7 @@ static void send_signal(Watcher *watcher) {
     bool away = watcher->signals && frostline_signal(watcher->signals) != 0;
     char trouble[256];
     if (away && !watcher->broker_is_away)
-        log_message("signals are not getting through, so workers only poll: %s",
+        log_warning("signals are not getting through, so workers only poll: %s",
                     frostline_trouble(watcher->signals, trouble, sizeof trouble));
     watcher->broker_is_away = away;
 }
@@ -153,7 +154,7 @@ static bool is_fatal(const Watcher *watcher, const GError *cause) {
 
 static void note_failure(Watcher *watcher, const GError *cause) {
     if (g_strcmp0(watcher->problem, cause->message) != 0)
-        log_message("cannot watch: %s", cause->message);
+        log_warning("cannot watch: %s", cause->message);
     g_free(watcher->problem);
     watcher->problem = g_strdup(cause->message);
 }
@@ -166,7 +167,7 @@ static void note_success(Watcher *watcher) {
 }
 
 static bool is_stopped_within(int stop_fd, GTimeSpan pause) {
-    return poll(&(struct pollfd){stop_fd, POLLIN, 0}, 1, (int)(pause / 1000)) > 0;
+    return poll(&(struct pollfd){stop_fd, POLLIN, 0}, 1, (int)(service_alive(pause) / 1000)) > 0;
 }
 
 static bool run(Watcher *watcher, int stop_fd, GError **error) {
