@@ -14,6 +14,7 @@ Then a test with that mark runs on both servers, whatever `only` says.
 """
 
 import os
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,7 @@ import pytest
 from support.capture import chosen_modes, modes_are_named
 from support.farm import STORES, Farm
 from support.servers import FLAVORS, Servers, private_servers
+from support.sources import Sources
 
 
 def pytest_generate_tests(metafunc):
@@ -79,3 +81,9 @@ def farm(request, servers, mode, tmp_path):
     finally:
         # pytest shows this only for a test that failed.
         print(*farm.processes[-12:], sep="\n")
+
+
+@pytest.fixture
+def sources(farm):
+    with closing(Sources(farm)) as sources:
+        yield sources

@@ -70,6 +70,9 @@ class TcpProxy:
         self._flowing.set()
         threading.Thread(target=self._accept, daemon=True).start()
 
+    def connections(self) -> int:
+        return len(self._links)
+
     def cut(self) -> None:
         """Ends the open connections. New ones succeed."""
         with self._lock:
