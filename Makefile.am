@@ -31,5 +31,6 @@ include producer/lib/Makefile.inc
 include consumer/Makefile.inc
 include consumer/archive/hbase/Makefile.inc
 include consumer/pool/Makefile.inc
+include server/Makefile.inc
 include cli/Makefile.inc
 include tests/unit/Makefile.inc

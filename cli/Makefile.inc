@@ -30,6 +30,7 @@ frostline_SOURCES = \
 	cli/restore.c \
 	cli/retry.c \
 	cli/search.c \
+	cli/serve.c \
 	cli/setup.c \
 	cli/shards.c \
 	cli/shards.h \

@@ -44,7 +44,7 @@ typedef struct {
 extern const Command init_command, check_command, plan_command, setup_command, pause_command,
     resume_command, work_command, watch_command, signal_command, mark_command, status_command,
     parked_command, retry_command, get_command, find_command, restore_command, erase_command,
-    search_command, wait_command, verify_command, reindex_command, reconcile_command,
+    search_command, wait_command, verify_command, reindex_command, serve_command, reconcile_command,
     teardown_command;
 
 /* An entity's job. */

@@ -10,14 +10,41 @@ static bool goes_on(const Call *call G_GNUC_UNUSED) {
     return after;
 }
 
+typedef struct {
+    Call *call;
+    Entity *entity;
+    Fetcher fetcher;
+} Finding;
+
+static void finding_clear(Finding *finding) {
+    fetcher_clear(&finding->fetcher);
+    g_clear_pointer(&finding->entity, entity_free);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Finding, finding_clear)
+
+static Fetcher *open_shard(const EntityConfig *shard, void *data, GError **error) {
+    Finding *finding = data;
+    finding_clear(finding);
+    finding->entity = entity_load(finding->call->db, finding->call->config, shard, error);
+    if (!finding->entity)
+        return NULL;
+    finding->fetcher = fetcher_new(finding->call->db, finding->entity);
+    return &finding->fetcher;
+}
+
+static void print_found(const Fetched *fetched, void *finding) {
+    print_fetched(fetched, ((Finding *)finding)->call);
+}
+
 static bool run(Call *call, GError **error) {
+    g_auto(Finding) finding = {.call = call};
     g_auto(Paging) paging = {
-        .limit = G_MAXINT64, .after = after, .enough = output_has_failed, .data = call};
+        .limit = G_MAXINT64, .after = after, .enough = output_has_failed, .data = &finding};
     g_autoptr(GPtrArray) shards = parse_count("limit", limit_text, G_MAXINT32, &paging.limit, error)
                                       ? call_shards(call, JOB_KINDS, error)
                                       : NULL;
-    if (!shards || !find_page_in_shards(call->db, call->config, shards, call->arguments[1],
-                                        archived ? IN_COLD : IN_HOT, &paging, print_fetched, error))
+    if (!shards || !find_page(open_shard, shards, call->arguments[1], archived ? IN_COLD : IN_HOT,
+                              &paging, print_found, error))
         return false;
     call_say_next(paging.next);
     if (paging.count == 0 && !after && call->status == EXIT_DONE) {

@@ -46,8 +46,10 @@ static bool goes_on(Paging *paging, const char *question, const char *position) 
     return position && !paging->next;
 }
 
-bool find_page(Fetcher *fetcher, const char *condition, Places place, Paging *paging,
-               DocumentFunction function, GError **error) {
+static bool find_in_shard(Fetcher *fetcher, const char *condition, Places place, Paging *paging,
+                          DocumentFunction function, GError **error) {
+    if (!fetcher)
+        return false;
     const Entity *entity = fetcher->entity;
     g_auto(Listing) listing = {0};
     g_autoptr(Keys) value = NULL;
@@ -66,27 +68,18 @@ bool find_page(Fetcher *fetcher, const char *condition, Places place, Paging *pa
     return true;
 }
 
-static bool find_in_shard(Db *db, const Config *file, const EntityConfig *shard,
-                          const char *condition, Places place, Paging *paging,
-                          DocumentFunction function, GError **error) {
-    g_autoptr(Entity) entity = entity_load(db, file, shard, error);
-    if (!entity)
-        return false;
-    g_auto(Fetcher) fetcher = fetcher_new(db, entity);
-    return find_page(&fetcher, condition, place, paging, function, error);
-}
-
 static gboolean begins_position(const void *shard, const void *position) {
     const char *name = ((const EntityConfig *)shard)->root.name;
     return g_str_has_prefix(position, name) && ((const char *)position)[strlen(name)] == ' ';
 }
 
 /* A position is a shard's name, a space, and its own cursor unless it has yet to begin. */
-bool find_page_in_shards(Db *db, const Config *file, const GPtrArray *shards, const char *condition,
-                         Places place, Paging *paging, DocumentFunction function, GError **error) {
+bool find_page(FetcherFunction open, const GPtrArray *shards, const char *condition, Places place,
+               Paging *paging, DocumentFunction function, GError **error) {
     const EntityConfig *first = shards->pdata[0];
     if (shards->len == 1)
-        return find_in_shard(db, file, first, condition, place, paging, function, error);
+        return find_in_shard(open(first, paging->data, error), condition, place, paging, function,
+                             error);
     g_autofree char *question =
         g_strdup_printf("%s %d %s", first->family, place == IN_COLD, condition);
     g_autofree char *position = NULL;
@@ -102,7 +95,8 @@ bool find_page_in_shards(Db *db, const Config *file, const GPtrArray *shards, co
         g_auto(Paging) part = *paging;
         part.after = *after ? after : NULL;
         bool full = is_full(paging);
-        if (!full && !find_in_shard(db, file, shard, condition, place, &part, function, error))
+        if (!full && !find_in_shard(open(shard, paging->data, error), condition, place, &part,
+                                    function, error))
             return false;
         paging->count = part.count;
         g_autofree char *rest = g_strconcat(shard->root.name, " ", part.next, NULL);

@@ -20,13 +20,14 @@ static inline void paging_clear(Paging *paging) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Paging, paging_clear)
 
-/* The trees in one place that match "COLUMN=VALUE". */
-bool find_page(Fetcher *fetcher, const char *condition, Places place, Paging *paging,
-               DocumentFunction function, GError **error);
+/* Gives a fetcher of the shard that lasts until the next call, or NULL on error. It gets the
+ * Paging's `data`. */
+typedef Fetcher *(*FetcherFunction)(const EntityConfig *shard, void *data, GError **error);
 
-/* The same through the EntityConfigs of config_shards(), one after another. */
-bool find_page_in_shards(Db *db, const Config *file, const GPtrArray *shards, const char *condition,
-                         Places place, Paging *paging, DocumentFunction function, GError **error);
+/* The trees in one place that match "COLUMN=VALUE", through the EntityConfigs of config_shards(),
+ * one after another. */
+bool find_page(FetcherFunction open, const GPtrArray *shards, const char *condition, Places place,
+               Paging *paging, DocumentFunction function, GError **error);
 
 /* The query's position is not used. */
 bool search_page(Target *target, const char *entity, Query query, Paging *paging,

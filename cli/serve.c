@@ -1,0 +1,23 @@
+#include "cli/command.h"
+#include "server/server.h"
+
+static char *address;
+
+static bool run(Call *call, GError **error) {
+    return server_run(call->configs, address, error);
+}
+
+const Command serve_command = {
+    .name = "serve",
+    .arguments = "[--listen ADDRESS:PORT]",
+    .summary = "serve reads, metrics and a status page over HTTP",
+    .details =
+        "Serves get, find, search and wait as JSON, /metrics for Prometheus, and a status page.\n"
+        "It changes nothing. Rows need a token, and so does any address but a loopback one:\n"
+        "write one with `openssl rand -hex 32` to the file that `serve.token_file` names.",
+    .options = (const GOptionEntry[]){{"listen", 0, 0, G_OPTION_ARG_FILENAME, &address,
+                                       "in place of `serve.listen`", "ADDRESS"},
+                                      {0}},
+    .all_sources = true,
+    .run = run,
+};

@@ -1,0 +1,22 @@
+/* `frostline serve`. */
+#ifndef FROSTLINE_SERVER_H
+#define FROSTLINE_SERVER_H
+
+#include "server/access.h"
+#include "server/monitor.h"
+#include "server/pools.h"
+
+typedef struct {
+    const GPtrArray *configs;
+    const ServeConfig *settings;
+    Access access;
+    Door door;
+    Pools *pools;
+    Monitor *monitor;
+} Server;
+
+/* Serves the sources until a stop is requested. `listen` takes the place of the setting unless it
+ * is NULL. The configs' timeouts for their stores are cut to that of a read. */
+bool server_run(GPtrArray *configs, const char *listen, GError **error);
+
+#endif
