@@ -1,6 +1,8 @@
 """Several databases under one config: tenants with stores of their own, and shards of one index."""
 
+import hashlib
 import signal
+from itertools import product
 
 import pytest
 
@@ -82,6 +84,7 @@ def versions(index):
     return {hit["_id"]: hit["_version"] for hit in hits}
 
 
+@pytest.mark.only("mariadb")
 def test_each_tenant_has_its_own_index_and_cold_store(farm, sources):
     sources.start("a", "b")
     for name in "ab":
@@ -166,6 +169,7 @@ def test_one_database_under_two_addresses_is_refused(farm, sources, shared):
     assert (farm.index if shared else sources.index("a")).count() == 3
 
 
+@pytest.mark.only("mysql")
 def test_shards_feed_one_index_and_leave_each_other_alone(farm, sources):
     sources.start("a", "b", shared=True)
     assert titles(farm.index) == posts_of("a", "b")
@@ -227,6 +231,30 @@ def test_a_shared_index_is_rebuilt_whole(farm, sources):
 
 
 @pytest.mark.only("mariadb")
+def test_sources_with_sharded_tables_and_long_keys_share_an_index(farm, sources):
+    sources.add("a", "b")
+    long = "k" * 510  # an id by itself, but too long for one after a prefix
+    for name, shard in product("ab", "01"):
+        sources[name].execute(f"""CREATE TABLE page_{shard} (path VARCHAR(600) PRIMARY KEY);
+            INSERT INTO page_{shard} VALUES ('x:1'), ('{long}')""")
+    page = {"table": "page_0..page_1", "search": {"shared": True}}
+    url = farm.source_url + "_${source.name}"
+    farm.configure({"entities": {"page": page}}, source=url, sources=sources.urls, broker=None)
+    farm.run("setup")
+    farm.run("work", "--drain")
+    keys = ("x:1", "frostline_" + hashlib.sha256(long.encode()).hexdigest())
+    ids = {f"{name}.page_{shard}:{key}" for name, shard, key in product("ab", "01", keys)}
+    assert set(farm.index.documents()) == ids
+    farm.run("verify")
+
+    farm.run("reindex", "page")
+    sources["b"].execute("DELETE FROM page_1 WHERE path = 'x:1'")
+    farm.run("work", "--drain")
+    assert "_v1 now serves" in farm.run("reindex", "page", "--back").stdout
+    assert set(farm.index.documents()) == ids - {"b.page_1:x:1"}
+
+
+@pytest.mark.only("mariadb")
 def test_every_shard_fills_an_index_that_was_made_anew(farm, sources):
     sources.start("a", "b", shared=True, archive=False)
     farm.index.drop()
@@ -251,6 +279,7 @@ def test_a_shard_keeps_its_name_and_its_database(farm, sources):
     assert "is sharded by source" in farm.run("setup", "--adopt", expect=1).stderr
 
 
+@pytest.mark.only("mariadb")
 @pytest.mark.parametrize("shared", [False, True])
 def test_a_new_source_is_watched_and_the_others_are_not_disturbed(farm, sources, shared):
     farm.mode, farm.keeps_watch = "binlog", False

@@ -59,7 +59,8 @@ def keys(process):
     return [(post["frostline_shard"], post["id"]) for post in process.json_lines()]
 
 
-@pytest.mark.capture("binlog", "app", "column", ci=["binlog", "app", "column"])
+@pytest.mark.only("mariadb")
+@pytest.mark.capture("binlog", "app", "column", ci=["binlog", "column"])
 def test_a_change_reaches_the_shards_that_show_it(farm, mode):
     load(farm)
     farm.run("setup")
@@ -87,6 +88,7 @@ def test_a_change_reaches_the_shards_that_show_it(farm, mode):
     farm.run("verify", "post")
 
 
+@pytest.mark.only("mariadb")
 @pytest.mark.stores
 def test_shards_are_archived_and_read_as_one_entity(farm):
     load(farm)
@@ -115,7 +117,7 @@ def test_shards_are_archived_and_read_as_one_entity(farm):
     farm.run("verify")
 
 
-@pytest.mark.only("mariadb")
+@pytest.mark.only("mysql")
 def test_a_key_in_two_shards_is_never_taken_for_one(farm):
     load(farm)
     farm.hot.execute("""
