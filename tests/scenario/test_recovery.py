@@ -141,6 +141,21 @@ def test_workers_that_meet_a_restored_source_unwarned_lose_no_row(farm):
 
 
 @pytest.mark.only("mariadb")
+def test_a_tree_that_came_back_after_the_backup_is_archived_again_within_its_hold(farm):
+    start(farm)
+    before, key = oracle.snapshot(farm.hot, *TABLES), cold_tickets(farm)[0]
+    archive(farm)
+    backup = back_up(farm, farm.hot)
+    farm.run("restore", "ticket", key)
+    farm.drain()
+
+    farm.hot.load(backup)
+    farm.run("reconcile", "ticket")
+    helpdesk.assert_archived(farm, before)
+    mend_the_index(farm)
+
+
+@pytest.mark.only("mariadb")
 def test_the_cold_store_is_restored_to_before_trees_were_archived(farm):
     start(farm)
     before = oracle.snapshot(farm.hot, *TABLES)
@@ -154,6 +169,7 @@ def test_the_cold_store_is_restored_to_before_trees_were_archived(farm):
     farm.run("pause")
     restore(farm.cold, cold_backup)
     farm.run("setup")
+    farm.run("resume", "sync")
     faults = farm.run("verify", "--json", expect=3).json_lines()
     assert {fault["fault"] for fault in faults} == {"surplus"}
     lost = sorted(int(fault["key"]) for fault in faults)
@@ -169,6 +185,7 @@ def test_the_cold_store_is_restored_to_before_trees_were_archived(farm):
             )
     finally:
         aside.drop()
+    farm.run("reconcile", "ticket")
     farm.run("resume")
     farm.drain()
     farm.run("verify")
