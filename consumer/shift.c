@@ -160,7 +160,7 @@ static bool wait_for_work(Shift *shift, const State *state, const Step *step, GE
     if (pause <= 0 || !shift->drained) /* held by another worker, who may die */
         pause =
             MIN(backoff_after(MAX(shift->waits, 1)), G_TIME_SPAN_SECOND / (farm->drain ? 10 : 1));
-    if (step->held_for && !shift->drained) {
+    if (step->held_for) {
         pause = step->held_for;
         shift->braked = state->brake.kind > BRAKE_LOAD;
         note_progress(shift);

@@ -27,21 +27,20 @@ static void probe_hours(const BrakeConfig *config, gint64 now, Brake *brake) {
                               opens % 60, config->zone));
 }
 
-/* The list of threads is dearer than the counter, so it is read only when it could matter. */
+/* The list of threads is dearer than the counter, so it is read only when it could matter. The
+ * farm's share changes between the two, so it is subtracted only if the list hides the others. */
 static bool count_others_running(Db *db, gint64 ceiling, gint64 *count, GError **error) {
     g_autoptr(GPtrArray) rows = db_select(db, error, "SHOW GLOBAL STATUS LIKE 'Threads_running'");
     if (!rows)
         return false;
-    gint64 own = 0;
-    *count = rows->len ? value_number(((Value *)rows->pdata[0])[1]) : 0;
-    if (*count > ceiling &&
-        !db_number(db, &own, error,
-                   "SELECT COUNT(*) FROM information_schema.processlist WHERE command <> 'Sleep'"
-                   " AND user = (SELECT user FROM information_schema.processlist"
-                   " WHERE id = CONNECTION_ID())"))
-        return false;
-    *count -= own;
-    return true;
+    gint64 all = *count = rows->len ? value_number(((Value *)rows->pdata[0])[1]) : 0;
+    return all <= ceiling ||
+           db_number(db, count, error,
+                     "SELECT IF(MIN(own), %" G_GINT64_FORMAT " - SUM(runs), SUM(runs AND NOT own))"
+                     " FROM (SELECT command IN ('Query', 'Execute') runs, user = (SELECT user"
+                     " FROM information_schema.processlist WHERE id = CONNECTION_ID()) own"
+                     " FROM information_schema.processlist) threads",
+                     all);
 }
 
 bool probe_source(Db *source, const Config *config, gint64 now, Brake *brake, GError **error) {

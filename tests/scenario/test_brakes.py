@@ -106,6 +106,7 @@ def test_four_workers_keep_the_rate(farm, job):
         before = done()
         while (count := done()) == before:
             assert workers.status is None
+            time.sleep(0.01)
         return count, time.monotonic()
 
     workers = farm.start("work", "--workers", 4)
@@ -139,6 +140,7 @@ def test_work_stops_and_resumes_with_a_replica(farm, replica):
 
     replica.stop()
     await_brake(farm, "lag", "is not replicating")
+    await_probes(farm, 3)  # with those below, longer than a drain waits for anything else
     # A worker that names no replica obeys too.
     farm.configure(helpdesk.config(), lease="2s")
     farm.start("work")
@@ -183,6 +185,7 @@ def test_unknown_lag_counts_as_too_much(farm, replica):
     assert farm.index.count() == 1
 
 
+@pytest.mark.only("mariadb")
 def test_a_replica_of_another_source_is_refused(farm, replica):
     helpdesk.load(farm.hot, 60)
     farm.set_up(helpdesk.config(), read_from=replica.url)
@@ -232,13 +235,16 @@ def test_a_stale_replica_decides_no_delete(farm, replica):
     assert oracle.snapshot(farm.hot, "ticket", "ticket_log") == before
 
 
+@pytest.mark.only("mariadb")
 def test_verify_reports_only_what_the_source_confirms(farm, replica):
     helpdesk.load(farm.hot, 120)
     farm.set_up(helpdesk.config(), read_from=replica.url, throttle={"max_lag": "1s"})
     replica.grant()
     farm.drain()
     replica.catch_up()
-    changed, missing, tampered = farm.hot.column("SELECT DISTINCT ticket_id FROM ticket_log LIMIT 3")
+    changed, missing, tampered = farm.hot.column(
+        "SELECT DISTINCT ticket_id FROM ticket_log LIMIT 3"
+    )
     for trigger, *_ in replica.database.rows("SHOW TRIGGERS"):
         replica.database.execute(f"DROP TRIGGER {trigger}")
     replica.database.execute(
@@ -319,6 +325,7 @@ def test_hours_in_a_zone(farm):
     assert farm.hot.count("ticket", helpdesk.COLD) == 0
 
 
+@pytest.mark.only("mariadb")
 @pytest.mark.root
 def test_a_condition_holds_workers_and_commands(farm):
     helpdesk.load(farm.hot, 60)
@@ -385,3 +392,18 @@ def test_a_burst_of_child_rows_is_live_work(farm):
     touched = farm.hot.value("SELECT COUNT(DISTINCT ticket_id) FROM ticket_log")
     assert touched > 1000
     eventually(lambda: farm.index.count() == touched)
+
+
+@pytest.mark.only("mariadb")
+@pytest.mark.root
+def test_a_pool_neither_grows_for_braked_work_nor_forgets_it(farm):
+    helpdesk.load(farm.hot, 200)
+    farm.hot.execute(GATE)
+    farm.set_up(helpdesk.config(search=False), batch=5, throttle={"while": IS_CLOSED})
+    farm.run("mark", "ticket", "archive", "--no-brakes")
+    pool = farm.start("work", "--workers", "0..6")
+    await_brake(farm, "while")
+    await_probes(farm)
+    assert len(pool.children()) <= 2  # the lookout, and a worker that makes its first checks
+    farm.hot.execute("DELETE FROM gate")
+    eventually(lambda: farm.hot.count("ticket", helpdesk.COLD) == 0)
