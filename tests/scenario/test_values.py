@@ -12,7 +12,7 @@ from support import capture, oracle
 from support.column_types import FAMILIES, character_sets, offered, text
 from support.farm import Farm
 from support.meaning import column_types
-from support.round_trip import LENIENT, RoundTrip, Tree
+from support.round_trip import LENIENT, RoundTrip, Tree, cold_rows
 from support.servers import FLAVORS, Servers, private_servers
 from support.sql import Session, quote
 
@@ -288,3 +288,27 @@ def test_text_that_only_mariadb_takes_for_json_is_shown_as_a_string(farm):
     farm.set_up({"entities": {"item": {"search": {}}}})
     farm.drain()
     assert [farm.index.get(n)["body"] for n in (1, 2)] == ['{"a": 1, "a": 2}', "1e999"]
+
+
+@pytest.mark.only("mariadb")
+def test_each_value_keeps_its_bytes_when_it_travels_alone(farm, flavor):
+    """Rows go to a cold MariaDB as bound values only until one of their table needs text."""
+    types = [each for family in every_type(flavor).values() for each in family]
+    types += character_sets(farm.hot)
+    roots = max(len(each.samples) for each in types) + 1
+    statements = [LENIENT, "CREATE TABLE root (n INT PRIMARY KEY)", "BEGIN"]
+    statements += [f"INSERT INTO root VALUES ({n})" for n in range(roots)]
+    for i, each in enumerate(types):
+        rows = ", ".join(f"({n}, {value})" for n, value in enumerate([*each.samples, "NULL"]))
+        statements += [f"CREATE TABLE t{i} (n INT PRIMARY KEY, c {each.sql} NULL)"]
+        statements += [f"INSERT INTO t{i} VALUES {rows}"]
+    farm.hot.execute(";\n".join(statements))
+    before = oracle.snapshot(farm.hot)
+    relations = {f"t{i}": {"by": "n"} for i in range(len(types))}
+    farm.set_up(
+        {"entities": {"root": {"has_one": relations, "archive": {"when": "TRUE"}}}}, batch=1
+    )
+    farm.drain()
+    for i, each in enumerate(types):
+        assert farm.hot.count(f"t{i}") == 0
+        oracle.assert_same_rows(cold_rows(farm.cold, f"t{i}"), before[f"t{i}"], each.sql)

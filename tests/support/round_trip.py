@@ -88,6 +88,10 @@ def _unmarked(value: str | None) -> str | None:
     return "" if marked else value
 
 
+def cold_rows(cold: Database, table: str) -> oracle.Rows:
+    return oracle.Rows(tuple(map(_unmarked, row)) for row in oracle.rows(cold, table).elements())
+
+
 class RoundTrip:
     """Sets up an entity for each tree, whose roots are all cold. Archiving waits for archive()."""
 
@@ -128,8 +132,7 @@ class RoundTrip:
     def assert_cold_tables(self) -> None:
         """For a cold MySQL. The other steps hold for any cold store."""
         for table in (table for tree in self.trees for table in tree.owned_tables()):
-            cold = oracle.rows(self.farm.cold, table).elements()
-            found = oracle.Rows(tuple(map(_unmarked, row)) for row in cold)
+            found = cold_rows(self.farm.cold, table)
             oracle.assert_same_rows(found, self._rows[table], f"{table}, archived")
 
     def restore(self) -> None:
