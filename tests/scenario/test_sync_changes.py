@@ -63,6 +63,8 @@ def assert_overtakes(farm, proxy, first_batch, key):
     first_batch.wait()
     proxy.requests.clear()
     farm.hot.execute("INSERT INTO post VALUES (%s, 2, 'urgent')", key)
+    if farm.watcher:
+        farm.run("watch", "--drain")
     first_batch.release()
     nesting.await_synced(farm)
     sent = bulk.ids(proxy)
