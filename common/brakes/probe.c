@@ -4,6 +4,7 @@
 
 #include "common/brakes/heartbeat.h"
 #include "common/brakes/replica.h"
+#include "common/db/grants.h"
 
 enum {
     OVERLOAD = 50, /* running threads */
@@ -33,14 +34,21 @@ static bool count_others_running(Db *db, gint64 ceiling, gint64 *count, GError *
     g_autoptr(GPtrArray) rows = db_select(db, error, "SHOW GLOBAL STATUS LIKE 'Threads_running'");
     if (!rows)
         return false;
-    gint64 all = *count = rows->len ? value_number(((Value *)rows->pdata[0])[1]) : 0;
-    return all <= ceiling ||
-           db_number(db, count, error,
-                     "SELECT IF(MIN(own), %" G_GINT64_FORMAT " - SUM(runs), SUM(runs AND NOT own))"
-                     " FROM (SELECT command IN ('Query', 'Execute') runs, user = (SELECT user"
-                     " FROM information_schema.processlist WHERE id = CONNECTION_ID()) own"
-                     " FROM information_schema.processlist) threads",
-                     all);
+    *count = rows->len ? value_number(((Value *)rows->pdata[0])[1]) : 0;
+    if (*count <= ceiling)
+        return true;
+    g_autoptr(GPtrArray) grants = grants_load(db, error);
+    if (!grants)
+        return false;
+    bool sees_others = grants_allow(grants, "PROCESS", NULL, NULL);
+    gint64 listed = 0;
+    bool ok = db_number(db, &listed, error,
+                        "SELECT COUNT(*) FROM information_schema.processlist"
+                        " WHERE command IN ('Query', 'Execute') AND user %s (SELECT user"
+                        " FROM information_schema.processlist WHERE id = CONNECTION_ID())",
+                        sees_others ? "<>" : "=");
+    *count = sees_others ? listed : *count - listed;
+    return ok;
 }
 
 bool probe_source(Db *source, const Config *config, gint64 now, Brake *brake, GError **error) {

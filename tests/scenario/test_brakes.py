@@ -407,3 +407,10 @@ def test_a_pool_neither_grows_for_braked_work_nor_forgets_it(farm):
     assert len(pool.children()) <= 2  # the lookout, and a worker that makes its first checks
     farm.hot.execute("DELETE FROM gate")
     eventually(lambda: farm.hot.count("ticket", helpdesk.COLD) == 0)
+
+
+@pytest.mark.only("mariadb")
+def test_the_farm_does_not_brake_itself(lone_farm):
+    helpdesk.load(lone_farm.hot, 1000)
+    lone_farm.set_up(helpdesk.config(search=False), batch=5, throttle={"threads_running": 1})
+    assert "waits" not in lone_farm.drain("--workers", 12).stderr
