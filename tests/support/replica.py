@@ -70,7 +70,7 @@ class Replica:
         self._change(DELAY=seconds)
         self.database.execute("START REPLICA")
         column = "Slave_IO_Running" if self._mariadb else "Replica_IO_Running"
-        eventually(lambda: self.database.records("SHOW REPLICA STATUS")[0][column] == "Yes")
+        eventually(lambda: str(self.database.records("SHOW REPLICA STATUS")[0][column]) == "Yes")
 
     def catch_up(self) -> None:
         wait = "MASTER_POS_WAIT" if self._mariadb else "SOURCE_POS_WAIT"
