@@ -124,6 +124,7 @@ def test_a_cascade_that_changes_the_key_of_a_root_or_a_generated_column(farm):
 @pytest.mark.capture("binlog")
 def test_a_cascade_into_children_that_several_roots_share(farm):
     schema = f"""
+        SET foreign_key_checks = 1 /*!80400 , restrict_fk_on_non_standard_key = OFF */;
         CREATE TABLE shop (id INT PRIMARY KEY, town INT, INDEX (town));
         CREATE TABLE offer (id INT PRIMARY KEY, town INT,
             FOREIGN KEY (town) REFERENCES shop (town) {CASCADE});
