@@ -80,10 +80,10 @@ bool always(const Call *call G_GNUC_UNUSED) {
     return true;
 }
 
-void print_json_of(const Config *config, json_t *object) {
-    json_t *line = config->name ? json_pack("{ss}", "source", config->name) : json_object();
-    json_object_update_new(line, object);
-    json_print_line(line);
+void print_json_of(const Config *config, json_t *members) {
+    json_t *named = config->name ? json_pack("{ss}", "source", config->name) : json_object();
+    json_object_update_new(named, members);
+    json_print_line(named);
 }
 
 void call_report(const Call *call, json_t *object) {

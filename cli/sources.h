@@ -20,7 +20,7 @@ GPtrArray *sources_sharing(const GPtrArray *configs, const EntityConfig *entity)
 bool always(const Call *call);
 
 /* Prints an object as one line, with the source's name if it has one. Takes the reference. */
-void print_json_of(const Config *config, json_t *object);
+void print_json_of(const Config *config, json_t *members);
 
 /* The same for a command whose whole output is one object. Those of named sources are printed
  * together at the end, each under its name. */

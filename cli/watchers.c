@@ -1,15 +1,14 @@
 #include "cli/watchers.h"
 
-#include <poll.h>
 #include <sys/eventfd.h>
-#include <sys/resource.h>
-#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "cli/sources.h"
 #include "common/flags/config_hash.h"
 #include "common/log.h"
 #include "common/service.h"
+#include "consumer/await.h"
+#include "consumer/reload.h"
 #include "consumer/stop.h"
 #include "producer/watch.h"
 
@@ -150,9 +149,9 @@ static void reload(Guard *guard) {
         log_warning("the config is not taken up, and watching goes on: %s", error->message);
 }
 
-static void stand(Guard *guard, int hangup_fd) {
+static void stand(Guard *guard) {
     struct pollfd events[] = {
-        {hangup_fd, POLLIN, 0}, {guard->ended_fd, POLLIN, 0}, {stop_fd(), POLLIN, 0}};
+        {reload_fd(), POLLIN, 0}, {guard->ended_fd, POLLIN, 0}, {stop_fd(), POLLIN, 0}};
     gint64 retry_at = 0;
     while (!stop_requested() && g_hash_table_find(guard->posts, is_running, guard)) {
         if (!guard->drain && g_get_monotonic_time() >= retry_at) {
@@ -162,10 +161,9 @@ static void stand(Guard *guard, int hangup_fd) {
         }
         GTimeSpan pause =
             g_hash_table_find(guard->posts, hangs, NULL) ? RETRY : service_alive(RETRY);
-        poll(events, G_N_ELEMENTS(events), (int)(pause / 1000));
+        await_any(events, G_N_ELEMENTS(events), pause);
         eventfd_read(guard->ended_fd, &(eventfd_t){0});
-        struct signalfd_siginfo hangup;
-        if (read(hangup_fd, &hangup, sizeof hangup) > 0 && !guard->drain)
+        if (reload_requested())
             reload(guard);
     }
 }
@@ -176,31 +174,20 @@ static void add_status(void *name G_GNUC_UNUSED, void *data, void *status) {
     *(int *)status = worse_status(*(int *)status, post->status);
 }
 
-/* Each source takes a few descriptors, and the usual soft limit is 1,024. */
-static void allow_descriptors(void) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-}
-
 bool watch_sources(Call *call, bool drain, GError **error) {
-    sigset_t hangup;
-    sigemptyset(&hangup);
-    sigaddset(&hangup, SIGHUP);
-    pthread_sigmask(SIG_BLOCK, &hangup, NULL);
-    allow_descriptors();
-    int hangup_fd = signalfd(-1, &hangup, SFD_NONBLOCK | SFD_CLOEXEC);
+    if (!drain)
+        reload_listen();
+    service_allow_many_files();
     Guard guard = {call, drain, eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC),
                    g_hash_table_new_full(g_str_hash, g_str_equal, NULL, post_free)};
     service_alive(0);
     bool ok = take_up(&guard, true, error);
     if (ok)
         service_ready();
-    stand(&guard, hangup_fd);
+    stand(&guard);
     g_hash_table_foreach(guard.posts, ask_to_stop, NULL);
     g_hash_table_foreach(guard.posts, add_status, &call->status);
     g_hash_table_unref(guard.posts);
     close(guard.ended_fd);
-    close(hangup_fd);
     return ok;
 }

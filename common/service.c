@@ -1,5 +1,6 @@
 #include "common/service.h"
 
+#include <sys/resource.h>
 #include <systemd/sd-daemon.h>
 
 static GTimeSpan patience;
@@ -41,4 +42,11 @@ GTimeSpan service_alive(GTimeSpan pause) {
 
 void service_delegate(_Atomic gint64 *pulse) {
     parents_pulse = pulse;
+}
+
+void service_allow_many_files(void) {
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
 }

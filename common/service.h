@@ -20,4 +20,8 @@ GTimeSpan service_patience(void);
  * to judge. The parent calls service_alive() once before it starts a thread. */
 void service_delegate(_Atomic gint64 *pulse);
 
+/* Raises the limit on descriptors as far as it goes. The usual 1,024 is too few for many clients or
+ * sources, which take several each. */
+void service_allow_many_files(void);
+
 #endif

@@ -1,5 +1,5 @@
 # A database for each tenant, all with the same tables. See docs/sources.md.
-# To add a tenant: add its line, run `frostline setup --source NAME`, and reload the services.
+# To add a tenant: add its line, run `frostline setup --source NAME`, and send `work` a SIGHUP.
 
 # The URL of every source that gives none of its own.
 source: mysql://frostline:${HOT_PASSWORD}@db1:3306/helpdesk_${source.name}

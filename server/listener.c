@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "common/service.h"
@@ -12,16 +11,8 @@ enum {
     MOST_CLIENTS = 1024
 };
 
-/* A client takes two descriptors, and the usual soft limit is 1024. */
-static void allow_many_files(void) {
-    struct rlimit files = {0};
-    getrlimit(RLIMIT_NOFILE, &files);
-    files.rlim_cur = files.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &files);
-}
-
 bool listener_open(Listener *listener, Address *address, GError **error) {
-    allow_many_files();
+    service_allow_many_files();
     int fd = listener->socket =
         socket(address->any.sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     socklen_t size = sizeof *address;

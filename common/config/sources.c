@@ -133,9 +133,9 @@ static bool read_settings(Walk *walk, Entry *entry) {
     const YamlValue *map = entry->map, *name = yaml_find(map, "name");
     if (!walk_check_keys(walk, IN_SOURCE, "a source", map))
         return false;
-    if ((name != NULL) == (entry->name != NULL))
-        return WALK_FAIL(walk, map->line, "a source needs one name" HINT "%s",
-                         name ? "remove `name`, as its key names it" : "give it `name`");
+    if (name && entry->name)
+        return WALK_FAIL(walk, map->line,
+                         "a source has two names" HINT "remove `name`, as its key names it");
     entry->name = name ? name : entry->name;
     entry->url = yaml_find(map, "url");
     const YamlValue *vars = yaml_find(map, "vars");
@@ -153,6 +153,8 @@ static bool read_entry(Roll *roll, const YamlValue *key, const YamlValue *value)
     } else if (value->shape != SHAPE_NOTHING) {
         entry.url = value;
     }
+    if (!entry.name)
+        return WALK_FAIL(roll->walk, value->line, "a source has no name" HINT "give it `name`");
     Given given = {setting_named(IN_SOURCE, "name"), entry.name, entry.name->line};
     g_autofree char *text = walk_text(roll->walk, &given, false);
     if (!text)

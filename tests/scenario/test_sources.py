@@ -8,66 +8,9 @@ import pytest
 
 from support import blog, examples, helpdesk
 from support.paths import ROOT
-from support.search import Index
-from support.sql import Database
 from support.waiting import eventually
 
 pytestmark = pytest.mark.root
-
-
-class Sources:
-    """Blogs with the same keys, whose titles tell them apart."""
-
-    def __init__(self, farm):
-        self.farm = farm
-        self.made = []
-        self.urls = {}
-
-    def database(self, name):
-        self.made.append(Database(self.farm.hot.server, f"{self.farm.name}_{name}"))
-        return self.made[-1]
-
-    def add(self, *names):
-        for name in names:
-            self.database(f"cold_{name}")
-            hot = self.database(name)
-            hot.create()
-            hot.execute(f"""{blog.SCHEMA};
-                INSERT INTO post VALUES (1, 1, '{name} 1'), (2, 1, '{name} 2'), (3, 2, 'old');
-                INSERT INTO note SELECT id, id, '{name}' FROM post""")
-            self.urls[name] = None
-
-    def __getitem__(self, name):
-        return Database(self.farm.hot.server, f"{self.farm.name}_{name}")
-
-    def index(self, name):
-        return Index(self.farm.index.server, f"{self.farm.name}-{name}")
-
-    def configure(self, *, shared=False, archive=True):
-        farm = self.farm
-        post = {"search": {"shared": True} if shared else {"index": farm.name + "-${source.name}"}}
-        if archive:
-            to = farm.cold_url + "_${source.name}"
-            post["archive"] = {"when": "title = 'old'", "to": to, "lookup": "author_id"}
-        url = farm.source_url + "_${source.name}"
-        farm.configure(blog.config(**post), source=url, sources=self.urls, broker=None, queue=None)
-
-    def start(self, *names, **settings):
-        self.add(*names)
-        self.configure(**settings)
-        self.farm.run("setup")
-        self.farm.run("resume")
-        self.farm.run("work", "--drain")
-
-
-@pytest.fixture
-def sources(farm):
-    sources = Sources(farm)
-    yield sources
-    for process in farm.processes:
-        process.close()
-    for database in sources.made:
-        database.drop()
 
 
 def titles(index):
@@ -307,7 +250,15 @@ def test_a_new_source_is_watched_and_the_others_are_not_disturbed(farm, sources,
     assert worker.status is None
     assert versions(farm.index if shared else sources.index("a")).items() > before.items()
 
+    # `setup` outdates one watcher, which starts again on the new config.
+    config = farm.config_path.read_text()
+    farm.write_config(config.replace("by: post_id", "by: post_id\n        order_by: id"))
+    farm.run("setup", "--source", "b")
+    eventually(lambda: watcher.stderr.count("b: this watcher leads") == 2)
+    assert watcher.stderr.count("a: this watcher leads") == 1
+
     farm.run("teardown", "--source", "b")
+    farm.write_config(config)
     sources["a"].execute("DELETE FROM post WHERE id = 4")
     eventually(lambda: not document("a", 4))
     farm.run("watch", "--drain", "--source", "a", "--source", "c")
