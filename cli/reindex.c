@@ -5,7 +5,7 @@
 #include "cli/findings.h"
 #include "cli/sources.h"
 #include "common/log.h"
-#include "consumer/supervisor.h"
+#include "consumer/pool/team.h"
 #include "consumer/sync/rebuild.h"
 #include "consumer/sync/target.h"
 

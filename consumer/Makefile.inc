@@ -34,9 +34,12 @@ libcore_a_SOURCES += \
 	consumer/archive/seize.h \
 	consumer/archive/survey.c \
 	consumer/archive/survey.h \
+	consumer/await.h \
 	consumer/census.c \
 	consumer/census.h \
 	consumer/demand.h \
+	consumer/drain.c \
+	consumer/drain.h \
 	consumer/farm.c \
 	consumer/farm.h \
 	consumer/job.c \
@@ -55,14 +58,16 @@ libcore_a_SOURCES += \
 	consumer/read/ready.h \
 	consumer/read/report.c \
 	consumer/read/report.h \
+	consumer/reload.c \
+	consumer/reload.h \
 	consumer/shift.c \
 	consumer/shift.h \
 	consumer/slices.c \
 	consumer/slices.h \
+	consumer/station.c \
+	consumer/station.h \
 	consumer/stop.c \
 	consumer/stop.h \
-	consumer/supervisor.c \
-	consumer/supervisor.h \
 	consumer/sync/absent.c \
 	consumer/sync/absent.h \
 	consumer/sync/at_once.c \

@@ -6,9 +6,9 @@
 #include "common/log.h"
 #include "common/service.h"
 #include "consumer/drain.h"
+#include "consumer/pool/supervisor.h"
 #include "consumer/reload.h"
 #include "consumer/stop.h"
-#include "consumer/supervisor.h"
 #include "consumer/worker.h"
 
 int worse_status(int a, int b) {

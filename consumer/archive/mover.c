@@ -166,7 +166,7 @@ static bool set_aside(const Mover *mover, const Keys *keys, guint tree, const ch
         return error_is(cause, ERROR_BUSY) || fail_with(error, &cause);
     g_autofree char *name = key_describe(keys_at(key, 0), key->width);
     if (reason)
-        log_message("parked %s %s, which stays hot: %s", mover->entity->name, name, reason);
+        log_warning("parked %s %s, which stays hot: %s", mover->entity->name, name, reason);
     return true;
 }
 

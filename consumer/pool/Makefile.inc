@@ -1,7 +1,4 @@
 libcore_a_SOURCES += \
-	consumer/await.h \
-	consumer/drain.c \
-	consumer/drain.h \
 	consumer/pool/dispatcher.c \
 	consumer/pool/ear.c \
 	consumer/pool/ear.h \
@@ -13,11 +10,9 @@ libcore_a_SOURCES += \
 	consumer/pool/post.c \
 	consumer/pool/post.h \
 	consumer/pool/residents.c \
+	consumer/pool/supervisor.c \
+	consumer/pool/supervisor.h \
 	consumer/pool/team.c \
 	consumer/pool/team.h \
 	consumer/pool/visitor.c \
-	consumer/pool/visitor.h \
-	consumer/reload.c \
-	consumer/reload.h \
-	consumer/station.c \
-	consumer/station.h
+	consumer/pool/visitor.h

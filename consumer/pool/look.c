@@ -40,13 +40,6 @@ Sight *sight_new(const Farm *farm, guint source) {
     return sight;
 }
 
-void sight_free(Sight *sight) {
-    brakes_free(sight->brakes);
-    g_hash_table_unref(sight->marked);
-    g_free(sight->triggers);
-    g_free(sight);
-}
-
 Db *look_db_new(const Config *config) {
     Db *db = db_new(config->source, DB_READER, config->lease);
     db->timeout = STATEMENT_TIMEOUT;
@@ -139,24 +132,36 @@ static bool look_at_triggers(Sight *sight, Db *db, bool *changed, GError **error
     *changed = sight->triggers && !g_str_equal(sight->triggers, triggers);
     g_free(sight->triggers);
     sight->triggers = g_strdup(triggers);
-    sight->triggers_at = now + MAX(CONFIRMED_FOR / 2, sight->farm.configs->len * STAGGER);
+    GTimeSpan took = g_get_monotonic_time() - now; /* long, in a schema of thousands of tables */
+    sight->triggers_at =
+        now + MAX(CONFIRMED_FOR / 2, sight->farm.configs->len * STAGGER) + 50 * took;
     return true;
 }
 
-/* Only a worker that succeeds takes a problem back. */
+static bool count_job(Sight *sight, Db *db, const EntityConfig *entity, JobKind kind,
+                      const State *state, Backlog *backlog, GError **error) {
+    return count_flags(db, entity->root.name, kind, state, backlog, error) &&
+           (kind != JOB_SYNC || !captures_by(entity, CAPTURE_COLUMN) ||
+            count_marks(sight, db, entity, backlog, error));
+}
+
+/* What is wrong with one job, such as a missing table, must not stop the source's others. A worker
+ * goes to report it, and only a worker that succeeds takes a problem back. */
 static bool look_at_job(Sight *sight, Db *db, const EntityConfig *entity, JobKind kind,
                         const State *state, Backlog *backlog, GError **error) {
+    g_autoptr(GError) trouble = NULL;
     bool changed = false;
-    if (!count_flags(db, entity->root.name, kind, state, backlog, error) ||
-        (kind == JOB_SYNC && captures_by(entity, CAPTURE_COLUMN) &&
-         !count_marks(sight, db, entity, backlog, error)) ||
-        (kind == JOB_SYNC && captures_by(entity, CAPTURE_TRIGGERS) &&
-         !look_at_triggers(sight, db, &changed, error)))
-        return false;
+    if (count_job(sight, db, entity, kind, state, backlog, &trouble) && kind == JOB_SYNC &&
+        captures_by(entity, CAPTURE_TRIGGERS))
+        look_at_triggers(sight, db, &changed, &trouble);
+    if (error_is(trouble, ERROR_OUTAGE))
+        return fail_with(error, &trouble);
+    if (trouble)
+        g_hash_table_remove(sight->marked, entity);
     gint64 now = g_get_monotonic_time();
     if (changed)
         sight->inspect_at = now + CONFIRMED_FOR;
-    bool retries = state->problem[kind] && sight->problem_at <= now;
+    bool retries = (trouble || state->problem[kind]) && sight->problem_at <= now;
     if (retries)
         sight->problem_at = now + CONFIRMED_FOR;
     if (changed || retries || sight->inspect_at <= now)
@@ -198,7 +203,7 @@ bool look(Sight *sight, Db *db, Finding *finding, GError **error) {
     gint64 began = g_get_monotonic_time();
     Backlog backlog = {.pause = NEVER};
     bool ok = switch_to(db, farm->config->source, error) && look_at_all(sight, db, &backlog, error);
-    if (!ok || sight->inspect_at <= began) /* the schema may have changed */
+    if (sight->inspect_at <= began) /* the schema may have changed */
         g_hash_table_remove_all(sight->marked);
     if (ok && sight->inspect_at <= began)
         sight->inspect_at = began + MAX(INSPECT_EVERY, farm->configs->len * 10 * STAGGER);

@@ -11,9 +11,8 @@ typedef struct {
     GTimeSpan pause; /* until something may be due, or the backlog may have changed */
 } Finding;
 
-/* What is remembered of the farm's source between looks. */
+/* What is remembered of the farm's source between looks. It lasts as long as the process. */
 Sight *sight_new(const Farm *farm, guint source);
-void sight_free(Sight *sight);
 
 /* `db` may be from any source with the same look_server_of(), and is switched to this one. */
 bool look(Sight *sight, Db *db, Finding *finding, GError **error);

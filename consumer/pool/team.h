@@ -24,7 +24,6 @@ typedef int (*Role)(const void *data, int socket);
 
 Team team_new(void);
 void team_clear(Team *team);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Team, team_clear)
 
 /* Forks, so there may be no thread and no open connection. NULL before `hire_at` or on failure. */
 Hand *team_hire(Team *team, const char *title, Role role, const void *data);

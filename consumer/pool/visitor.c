@@ -1,5 +1,7 @@
 #include "consumer/pool/visitor.h"
 
+#include <malloc.h>
+
 #include "common/log.h"
 #include "common/service.h"
 #include "consumer/await.h"
@@ -12,7 +14,8 @@
 #define FORGET_AFTER G_TIME_SPAN_MINUTE
 
 enum {
-    MOST_HAUNTS = 24
+    MOST_HAUNTS = 24,
+    MOST_KEPT_BYTES = 6 << 20, /* by their open jobs, between batches */
 };
 
 typedef struct {
@@ -24,7 +27,13 @@ typedef struct {
 typedef struct {
     const Farm *farm;
     GQueue haunts; /* the latest first */
+    size_t bare;   /* the heap in use without any */
 } Visitor;
+
+static size_t heap_in_use(void) {
+    struct mallinfo2 heap = mallinfo2();
+    return heap.uordblks + heap.hblkhd;
+}
 
 static void forget_oldest(Visitor *visitor) {
     g_autofree Haunt *haunt = g_queue_pop_tail(&visitor->haunts);
@@ -51,8 +60,6 @@ static Haunt *take_haunt(Visitor *visitor, guint source) {
             return haunt;
         }
     }
-    if (visitor->haunts.length == MOST_HAUNTS)
-        forget_oldest(visitor);
     Farm farm = farm_at(visitor->farm, source);
     Haunt *haunt = g_new(Haunt, 1);
     *haunt = (Haunt){.source = source, .config = *farm.config};
@@ -67,6 +74,9 @@ static Station *go_to(Visitor *visitor, guint source) {
     if (!haunt || haunt->source != source) {
         settle(visitor);
         haunt = take_haunt(visitor, source);
+        while (visitor->haunts.length >= MOST_HAUNTS ||
+               (visitor->haunts.length > 0 && heap_in_use() > visitor->bare + MOST_KEPT_BYTES))
+            forget_oldest(visitor);
         db_close_all();
         g_queue_push_head(&visitor->haunts, haunt);
     }
@@ -84,6 +94,8 @@ static bool work(Station *station, Round *round, GError **error) {
     } while (!round->finished && round->next_at <= now && now < deadline && !stop_requested());
     if (round->next_at - now > G_TIME_SPAN_DAY / 2)
         round->next_at = NEVER;
+    if (stop_requested()) /* the round was cut short, so another worker must come */
+        round->next_at = now;
     return true;
 }
 
@@ -126,7 +138,7 @@ static bool next_order(Visitor *visitor, int socket, Order *order) {
 }
 
 int visitor_run(const void *farm, int socket) {
-    Visitor visitor = {farm, G_QUEUE_INIT};
+    Visitor visitor = {farm, G_QUEUE_INIT, heap_in_use()};
     for (Order order; next_order(&visitor, socket, &order);) {
         Report report = obey(&visitor, &order);
         message_send(socket, &report, sizeof report);

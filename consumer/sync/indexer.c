@@ -196,7 +196,7 @@ static bool park(const Indexer *indexer, const Change *change, Keys *repeated, G
         return false;
     g_autofree char *name = key_describe(change->key, repeated->width);
     if (fresh) {
-        log_message("parked %s %s, whose document is not up to date: %s", entity, name,
+        log_warning("parked %s %s, whose document is not up to date: %s", entity, name,
                     change->reason);
         keys_add(repeated, change->key);
     }

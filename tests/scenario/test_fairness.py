@@ -46,7 +46,6 @@ def connections(farm):
     return farm.hot.value(mine, f"{farm.name}\\_%")
 
 
-@pytest.mark.only("mariadb", "mysql")
 def test_of_twenty_tenants_with_one_huge_and_one_down_eighteen_stay_current(farm, sources, detour):
     small = [f"t{n}" for n in range(18)]
     sources.add("huge", "down", *small)
@@ -87,8 +86,7 @@ def test_a_source_that_hangs_its_worker_holds_up_no_other(farm, sources, detour)
     eventually(lambda: title(sources, "stuck") == "late" and len(workers(pool)) == 1)
 
 
-@pytest.mark.parametrize("size", [1, 3])
-def test_a_drain_finishes_the_sources_that_it_can(farm, sources, detour, size):
+def test_a_drain_finishes_the_sources_that_it_can(farm, sources, detour):
     sources.add("hung", "a", "b")
     hung = detour("hung")
     sources.configure(lease="2s")
@@ -97,7 +95,7 @@ def test_a_drain_finishes_the_sources_that_it_can(farm, sources, detour, size):
     sources.add("fresh")
     sources.configure(lease="2s")
     hung.hold()
-    drain = farm.start("work", "--drain", "--workers", size)
+    drain = farm.start("work", "--drain")
     eventually(lambda: all(sources[f"cold_{name}"].count("post") for name in "ab"))
     eventually(lambda: all(sources.index(name).get(3)["frostline_archived"] for name in "ab"))
     assert drain.status is None

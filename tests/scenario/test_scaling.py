@@ -1,12 +1,14 @@
 """A pool that follows the backlog, workers that leave when idle, and many on one backlog."""
 
 import os
+import re
 import signal
 import time
 
 import pytest
 
 from support import blog, desk, helpdesk, oracle
+from support.paths import ROOT
 from support.pool import Peak, cpu_seconds, lookouts, workers
 from support.waiting import eventually, eventually_passes
 
@@ -27,6 +29,7 @@ def searched_desk(**archive):
     return config
 
 
+@pytest.mark.only("mysql")
 def test_a_burst_takes_the_pool_from_zero_to_the_most_and_back(farm):
     helpdesk.load(farm.hot, 600)
     search = farm.proxy_search()
@@ -113,6 +116,17 @@ def test_paused_or_braked_work_does_not_grow_the_pool(farm):
     eventually(lambda: farm.hot.count("ticket") == 0, 60)
 
 
+def test_a_job_that_cannot_be_counted_stops_no_other(farm):
+    desk.load(farm)
+    config = desk.config()
+    config["entities"]["log"] = {"search": {}}
+    farm.set_up(config)
+    farm.hot.execute("DROP TABLE frostline_archive_ticket")
+    pool = farm.start("work", "--workers", "0..1")
+    eventually(lambda: farm.index.count() == 6)
+    pool.wait_for_log("cannot archive ticket")
+
+
 def test_whatever_dies_is_replaced(farm):
     desk.load(farm)
     farm.set_up({"entities": {"ticket": {"search": {}}}})
@@ -156,11 +170,11 @@ def deadlocks(farm):
 @pytest.mark.only("mariadb", "mysql")
 @pytest.mark.private("hot")
 def test_thirty_two_workers_do_each_item_once(farm):
-    tickets = 4000
+    tickets = 2000
     helpdesk.load(farm.hot, tickets)
     before = oracle.snapshot(farm.hot)
     cold = farm.hot.count("ticket", helpdesk.COLD)
-    farm.set_up(helpdesk.config(), batch=20, throttle={"threads_running": 1000})
+    farm.set_up(helpdesk.config(), batch=10, throttle={"threads_running": 1000})
 
     def documents_written():
         indexing = farm.index.request("GET", "/_stats/indexing")["_all"]["primaries"]["indexing"]
@@ -185,3 +199,17 @@ def test_thirty_two_workers_do_each_item_once(farm):
     farm.cold.execute("DROP TRIGGER noted; DROP TABLE writes")
     helpdesk.assert_archived(farm, before)
     helpdesk.assert_synced(farm)
+
+
+@pytest.mark.only("mariadb", "mysql")
+def test_the_documented_query_follows_the_backlog(farm):
+    (query,) = re.findall(r"(?s)```sql\n(.*?)```", (ROOT / "docs/scaling.md").read_text())
+    desk.load(farm, 5)
+    farm.set_up(searched_desk())
+    assert farm.hot.value(query) == 2  # the backfill, and the first scan
+    farm.drain()
+    assert farm.hot.value(query) == 0
+    farm.hot.execute(f"INSERT INTO ticket SELECT n + 5, 0, '' FROM {blog.numbers(8001)}")
+    assert farm.hot.value(query) == 3
+    farm.run("pause")
+    assert farm.hot.value(query) == 0

@@ -1,4 +1,4 @@
-#include "consumer/supervisor.h"
+#include "consumer/pool/supervisor.h"
 
 #include <sys/signalfd.h>
 #include <sys/wait.h>
