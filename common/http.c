@@ -5,6 +5,7 @@
 
 enum {
     CONNECT_MILLISECONDS = 5000,
+    PROGRESS_MILLISECONDS = 200,
     LONGEST_REPLY = 1 << 30,
 };
 
@@ -15,6 +16,11 @@ struct Http {
     char *authorization;
     GError *claim_error;
     char reason[CURL_ERROR_SIZE];
+
+    CURLM *driver; /* keeps the connection */
+    Reply *reply;  /* of the request that is under way, or NULL */
+    struct curl_slist *headers;
+    bool uploaded;
 };
 
 static size_t receive(char *bytes, size_t size, size_t count, void *data) {
@@ -35,9 +41,10 @@ static size_t note_header(char *line, size_t size, size_t count, void *data) {
     return size * count;
 }
 
-static int keep_claim(void *data, curl_off_t a G_GNUC_UNUSED, curl_off_t b G_GNUC_UNUSED,
-                      curl_off_t c G_GNUC_UNUSED, curl_off_t d G_GNUC_UNUSED) {
+static int note_progress(void *data, curl_off_t a G_GNUC_UNUSED, curl_off_t b G_GNUC_UNUSED,
+                         curl_off_t to_upload, curl_off_t uploaded) {
     Http *http = data;
+    http->uploaded = uploaded > 0 && uploaded == to_upload;
     return http->claim_error || !db_keep(http->claim, &http->claim_error);
 }
 
@@ -45,6 +52,7 @@ Http *http_new(const Url *url, GTimeSpan timeout, Db *claim) {
     Http *http = g_new0(Http, 1);
     http->url = url;
     http->claim = claim;
+    http->driver = curl_multi_init();
     CURL *curl = http->curl = curl_easy_init();
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
@@ -54,7 +62,7 @@ Http *http_new(const Url *url, GTimeSpan timeout, Db *claim) {
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, note_header);
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
-    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, keep_claim);
+    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, note_progress);
     curl_easy_setopt(curl, CURLOPT_XFERINFODATA, http);
     curl_easy_setopt(curl, CURLOPT_USERNAME, url->user);
     curl_easy_setopt(curl, CURLOPT_PASSWORD, url->password);
@@ -78,9 +86,17 @@ void http_authorize(Http *http, const char *scheme, const char *secret) {
     http->authorization = g_strdup_printf("Authorization: %s %s", scheme, secret);
 }
 
+void http_abandon(Http *http) {
+    if (g_steal_pointer(&http->reply))
+        curl_multi_remove_handle(http->driver, http->curl);
+    g_clear_pointer(&http->headers, curl_slist_free_all);
+}
+
 void http_free(Http *http) {
+    http_abandon(http);
     g_free(http->authorization);
     curl_easy_cleanup(http->curl);
+    curl_multi_cleanup(http->driver);
     g_free(http);
 }
 
@@ -119,13 +135,30 @@ static struct curl_slist *prepare(const Http *http, const Request *request, Repl
     return headers;
 }
 
-bool http_send(Http *http, const Request *request, Reply *reply, GError **error) {
+static void drive(Http *http, bool to_the_end) {
+    int running = 0;
+    while (curl_multi_perform(http->driver, &running) == CURLM_OK && running &&
+           (to_the_end || !http->uploaded))
+        curl_multi_poll(http->driver, NULL, 0, PROGRESS_MILLISECONDS, NULL);
+}
+
+void http_start(Http *http, const Request *request, Reply *reply) {
     reply_clear(reply);
     reply->body = g_string_new(NULL);
     http->reason[0] = '\0';
-    struct curl_slist *headers = prepare(http, request, reply);
-    CURLcode code = curl_easy_perform(http->curl);
-    curl_slist_free_all(headers);
+    http->reply = reply;
+    http->uploaded = false;
+    http->headers = prepare(http, request, reply);
+    curl_multi_add_handle(http->driver, http->curl);
+    drive(http, false);
+}
+
+bool http_finish(Http *http, GError **error) {
+    Reply *reply = http->reply;
+    drive(http, true);
+    const CURLMsg *end = curl_multi_info_read(http->driver, &(int){0});
+    CURLcode code = end ? end->data.result : CURLE_FAILED_INIT;
+    http_abandon(http);
     long request_size = 0;
     curl_easy_getinfo(http->curl, CURLINFO_REQUEST_SIZE, &request_size);
     curl_easy_getinfo(http->curl, CURLINFO_RESPONSE_CODE, &reply->status);
@@ -136,6 +169,11 @@ bool http_send(Http *http, const Request *request, Reply *reply, GError **error)
            fail(error, ERROR_OUTAGE, "%s: %s%s", http->url->display,
                 http->reason[0] ? http->reason : curl_easy_strerror(code),
                 reply->sent ? "" : HINT "check the URL, and that the server is up");
+}
+
+bool http_send(Http *http, const Request *request, Reply *reply, GError **error) {
+    http_start(http, request, reply);
+    return http_finish(http, error);
 }
 
 json_t *reply_json(const Reply *reply) {

@@ -41,6 +41,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reply, reply_clear)
 /* Any status is a reply. Having none is ERROR_OUTAGE. */
 bool http_send(Http *http, const Request *request, Reply *reply, GError **error);
 
+/* The same in two steps, between which the server works. The first returns once the body is on its
+ * way. The body and the reply must last until the request is finished or abandoned. */
+void http_start(Http *http, const Request *request, Reply *reply);
+bool http_finish(Http *http, GError **error);
+void http_abandon(Http *http);
+
 /* The body, or NULL if it is not JSON. */
 json_t *reply_json(const Reply *reply);
 

@@ -25,5 +25,7 @@ libcore_a_SOURCES += \
 	consumer/archive/hbase/shape.h \
 	consumer/archive/hbase/store.c \
 	consumer/archive/hbase/store.h \
+	consumer/archive/hbase/survey.c \
+	consumer/archive/hbase/survey.h \
 	consumer/archive/hbase/table.c \
 	consumer/archive/hbase/write.c

@@ -2,18 +2,15 @@
 
 #include <string.h>
 
-#include "consumer/archive/hbase/scanner.h"
-
 #define HEAD_COLUMN FAMILY ":" HEAD_CELL
 #define REACH_CELL "@reach"
 /* Only saves bytes: a gateway that ignores a multiget's filter sends the values too. */
 #define NO_VALUES "filter=KeyOnlyFilter()&"
 
 enum {
-    FULL_PUT = 1 << 20,
-    FULL_PATH = 7000, /* proxies commonly stop at 8 KiB */
+    FULL_PUT = 1000000, /* from a MiB on, libcurl asks before it sends */
+    FULL_PATH = 7000,   /* proxies commonly stop at 8 KiB */
     CELLS_AT_ONCE = 4,
-    FEWEST_SCANNED = 50,
     LONGEST_REASON = 300,
 };
 
@@ -42,9 +39,12 @@ static bool refuse(const Gateway *gateway, const Reply *reply, GError **error) {
                        : "");
 }
 
+static bool check_status(const Gateway *gateway, const Reply *reply, GError **error) {
+    return reply->status == 200 || reply->status == 201 || refuse(gateway, reply, error);
+}
+
 static bool exchange(Gateway *gateway, const Request *request, Reply *reply, GError **error) {
-    return http_send(gateway->http, request, reply, error) &&
-           (reply->status == 200 || reply->status == 201 || refuse(gateway, reply, error));
+    return http_send(gateway->http, request, reply, error) && check_status(gateway, reply, error);
 }
 
 static bool garbled(const Gateway *gateway, GError **error) {
@@ -126,6 +126,14 @@ GPtrArray *gateway_get(Gateway *gateway, const GPtrArray *names, GError **error)
     return get_all(gateway, FAMILY "?", names, error);
 }
 
+GPtrArray *gateway_get_heads(Gateway *gateway, const GPtrArray *names, GError **error) {
+    return get_all(gateway, HEAD_COLUMN "?", names, error);
+}
+
+GPtrArray *gateway_get_versions(Gateway *gateway, const GPtrArray *names, GError **error) {
+    return get_all(gateway, HEAD_COLUMN "?" NO_VALUES, names, error);
+}
+
 /* A full stop sorts after a hyphen and before any other character of a name. */
 Record *gateway_get_large(Gateway *gateway, const char *name, GError **error) {
     g_autoptr(Record) record = record_new(g_strdup(name));
@@ -183,10 +191,9 @@ static bool check_range(const Gateway *gateway, const GPtrArray *page, const cha
     return true;
 }
 
-static GPtrArray *scan_range(Gateway *gateway, bool values, const char *start, const char *end,
-                             guint limit, bool *ended, GError **error) {
-    g_autoptr(GPtrArray) page = values ? scan_heads(gateway, start, end, limit, error)
-                                       : scanner_versions(gateway->http, start, end, limit, error);
+GPtrArray *gateway_scan_range(Gateway *gateway, const char *start, const char *end, guint limit,
+                              bool *ended, GError **error) {
+    g_autoptr(GPtrArray) page = scan_heads(gateway, start, end, limit, error);
     if (!page || !check_range(gateway, page, start, end, error))
         return NULL;
     const Record *last = page->len ? page->pdata[page->len - 1] : NULL;
@@ -201,83 +208,48 @@ GPtrArray *gateway_scan(Gateway *gateway, const char *prefix, const char *after,
                         bool *ended, GError **error) {
     g_autofree char *start = after ? g_strconcat(prefix, after, ".", NULL) : g_strdup(prefix);
     g_autofree char *end = g_strdup_printf("%.*s.", (int)strlen(prefix) - 1, prefix);
-    return scan_range(gateway, true, start, end, limit, ended, error);
+    return gateway_scan_range(gateway, start, end, limit, ended, error);
 }
 
-/* How many names there could be from the first to the last, if all ascend and end in a number of
- * the same width. Else 0. */
-static guint64 span_of(const GPtrArray *names) {
-    guint64 first = 0, last = 0;
-    const char *before = NULL;
-    FOR_EACH (char, name, names) {
-        const char *digits = strchr(name, '-');
-        if (!digits ||
-            !g_ascii_string_to_unsigned(digits + 1, 10, 0, G_MAXUINT64 - 1, &last, NULL) ||
-            (before &&
-             (strlen(name) != strlen(before) ||
-              strncmp(name, before, (size_t)(digits - name)) != 0 || strcmp(name, before) <= 0)))
-            return 0;
-        first = before ? first : last;
-        before = name;
-    }
-    return before ? last - first + 1 : 0;
+static void release(Putter *putter) {
+    http_abandon(putter->http);
+    reply_clear(&putter->reply);
+    if (putter->body)
+        g_string_free(g_steal_pointer(&putter->body), TRUE);
 }
 
-/* For names that lie close together, a scan costs a fraction of what as many gets do. Sets *heads
- * only if it was whole. */
-static bool scan_for(Gateway *gateway, bool values, const GPtrArray *names, guint span,
-                     GPtrArray **heads, GError **error) {
-    const char *first = names->pdata[0];
-    g_autofree char *start = g_strndup(first, strlen(first) - 1); /* at most nine records early */
-    g_autofree char *end = g_strconcat(names->pdata[names->len - 1], ".", NULL);
-    g_autoptr(GPtrArray) none = g_ptr_array_new();
-    bool ended = false;
-    g_autoptr(GPtrArray) page = scan_range(gateway, values, start, end, span + 10, &ended, error);
-    if (!page ||
-        !get_some(gateway, HEAD_COLUMN "?", none, none, error)) /* which checks the stamp */
+/* A put that fails gives up the others too, so that none is left for the next batch to meet. */
+static bool await(Gateway *gateway, Putter *putter, GError **error) {
+    bool ok = !putter->body ||
+              (http_finish(putter->http, error) && check_status(gateway, &putter->reply, error));
+    release(putter);
+    for (guint i = 0; !ok && i < PUTS_AT_ONCE; i++)
+        release(&gateway->putters[i]);
+    return ok;
+}
+
+/* The path has to name some record, but those in the body are the ones that count. */
+static bool send_set(Gateway *gateway, CellSet *set, GError **error) {
+    Putter *putter = &gateway->putters[set->requests++ % PUTS_AT_ONCE];
+    if (!await(gateway, putter, error))
         return false;
-    *heads = ended ? g_ptr_array_new_with_free_func(record_free) : NULL;
-    for (guint i = 0, next = 0; ended && i < names->len; i++) {
-        while (next < page->len && strcmp(((Record *)page->pdata[next])->name, names->pdata[i]) < 0)
-            next++;
-        bool present =
-            next < page->len && g_str_equal(((Record *)page->pdata[next])->name, names->pdata[i]);
-        g_ptr_array_add(*heads, present ? g_steal_pointer(&page->pdata[next++]) : NULL);
-    }
+    putter->body = cell_set_take(set);
+    http_start(putter->http, &(Request){"PUT", "/rows", NULL, value_in(putter->body)},
+               &putter->reply);
     return true;
-}
-
-static GPtrArray *get_heads(Gateway *gateway, bool values, const GPtrArray *names, GError **error) {
-    guint64 span = names->len >= FEWEST_SCANNED ? span_of(names) : 0;
-    GPtrArray *heads = NULL;
-    if (span > 0 && span <= 2 * (guint64)names->len &&
-        !scan_for(gateway, values, names, (guint)span, &heads, error))
-        return NULL;
-    const char *columns = values ? HEAD_COLUMN "?" : HEAD_COLUMN "?" NO_VALUES;
-    return heads ? heads : get_all(gateway, columns, names, error);
-}
-
-GPtrArray *gateway_get_heads(Gateway *gateway, const GPtrArray *names, GError **error) {
-    return get_heads(gateway, true, names, error);
-}
-
-GPtrArray *gateway_get_versions(Gateway *gateway, const GPtrArray *names, GError **error) {
-    return get_heads(gateway, false, names, error);
 }
 
 bool gateway_put(Gateway *gateway, CellSet *set, const char *record, const char *qualifier,
                  Value value, GError **error) {
     cell_set_add(set, record, qualifier, value);
-    return set->text->len < FULL_PUT || gateway_flush(gateway, set, error);
+    return set->text->len < FULL_PUT || send_set(gateway, set, error);
 }
 
-/* The path has to name some record, but those in the body are the ones that count. */
 bool gateway_flush(Gateway *gateway, CellSet *set, GError **error) {
-    g_autoptr(GString) body = cell_set_take(set);
-    g_auto(Reply) reply = {0};
-    set->requests += body != NULL;
-    return !body ||
-           exchange(gateway, &(Request){"PUT", "/rows", NULL, value_in(body)}, &reply, error);
+    bool ok = !set->text || send_set(gateway, set, error);
+    for (guint i = 0; ok && i < PUTS_AT_ONCE; i++)
+        ok = await(gateway, &gateway->putters[i], error);
+    return ok;
 }
 
 bool gateway_delete(Gateway *gateway, const char *name, gint64 version, GError **error) {

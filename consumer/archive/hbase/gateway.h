@@ -11,8 +11,20 @@
 
 #define STAMP_RECORD "stamp"
 
+enum {
+    PUTS_AT_ONCE = 3
+};
+
+/* A connection for puts. It has a body while one is under way. */
 typedef struct {
     Http *http;
+    GString *body;
+    Reply reply;
+} Putter;
+
+typedef struct {
+    Http *http;
+    Putter putters[PUTS_AT_ONCE];
     const Url *url;
     char *stamp; /* as it was opened; a get that finds another is ERROR_CHANGED */
 } Gateway;
@@ -41,8 +53,12 @@ GPtrArray *gateway_peek(Gateway *gateway, const char *start, guint limit, GError
 GPtrArray *gateway_scan(Gateway *gateway, const char *prefix, const char *after, guint limit,
                         bool *ended, GError **error);
 
-/* Adds a cell to the set, and sends the set once it is full. After an error in either call, any
- * of the cells may have been stored, or may be yet. */
+/* The same from `start` to before `end`. */
+GPtrArray *gateway_scan_range(Gateway *gateway, const char *start, const char *end, guint limit,
+                              bool *ended, GError **error);
+
+/* Adds a cell to the set, and sends the set once it is full. Only the flush waits until all is
+ * stored. After an error in either call, any of the cells may have been stored, or may be yet. */
 bool gateway_put(Gateway *gateway, CellSet *set, const char *record, const char *qualifier,
                  Value value, GError **error);
 bool gateway_flush(Gateway *gateway, CellSet *set, GError **error);

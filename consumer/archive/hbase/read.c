@@ -3,6 +3,7 @@
 
 #include "consumer/archive/hbase/decode.h"
 #include "consumer/archive/hbase/digest.h"
+#include "consumer/archive/hbase/survey.h"
 
 enum {
     BYTES_AT_ONCE = 1 << 19
@@ -124,8 +125,7 @@ static bool read_links(const Reading *reading, GError **error) {
 }
 
 static bool read_heads(const Reading *reading, GError **error) {
-    g_autoptr(GPtrArray) records =
-        gateway_get_heads(&reading->store->gateway, reading->names, error);
+    g_autoptr(GPtrArray) records = survey_heads(&reading->store->gateway, reading->names, error);
     for (guint tree = 0; records && tree < records->len; tree++)
         if (records->pdata[tree] &&
             !head_parse(records->pdata[tree], head_at(reading, tree), error))

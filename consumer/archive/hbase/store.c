@@ -2,20 +2,28 @@
 
 #include "consumer/archive/hbase/names.h"
 
-static void start(Cold *cold) {
-    HbaseStore *store = (HbaseStore *)cold;
+static Http *new_client(const Cold *cold) {
     const ArchiveConfig *config = cold->entity->config->archive;
     Http *http = http_new(cold->url, config->timeout, cold->source->claim);
     if (config->ca_file.text)
         http_trust(http, config->ca_file.text);
     if (config->spnego)
         http_negotiate(http);
-    store->gateway = (Gateway){.http = http, .url = cold->url};
+    return http;
+}
+
+static void start(Cold *cold) {
+    HbaseStore *store = (HbaseStore *)cold;
+    store->gateway = (Gateway){.http = new_client(cold), .url = cold->url};
+    for (guint i = 0; i < PUTS_AT_ONCE; i++)
+        store->gateway.putters[i].http = new_client(cold);
 }
 
 static void finish(Cold *cold) {
     HbaseStore *store = (HbaseStore *)cold;
     http_free(store->gateway.http);
+    for (guint i = 0; i < PUTS_AT_ONCE; i++)
+        http_free(store->gateway.putters[i].http);
     g_free(store->gateway.stamp);
     g_clear_pointer(&store->lookups, g_ptr_array_unref);
     json_decref(store->stamp);

@@ -19,6 +19,7 @@
 #include "consumer/archive/hbase/head.h"
 #include "consumer/archive/hbase/names.h"
 #include "consumer/archive/hbase/order.h"
+#include "consumer/archive/hbase/survey.h"
 
 /* Of the version counter, in milliseconds. */
 enum {
@@ -91,7 +92,7 @@ static bool add_task(Batch *batch, guint tree, const char *name, const Record *f
 
 /* Two keys can share a name once their column's collation is finer than the stamp's. */
 static bool survey(Batch *batch, const GPtrArray *names, GError **error) {
-    g_autoptr(GPtrArray) found = gateway_get_heads(&batch->store->gateway, names, error);
+    g_autoptr(GPtrArray) found = survey_heads(&batch->store->gateway, names, error);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint tree = 0; found && tree < names->len; tree++) {
         if (batch->shipment->skipped[tree])
@@ -169,7 +170,8 @@ static bool outrun(const Batch *batch, const char *name, GError **error) {
 
 /* Each record must have a head of this version, or none if `version` is 0. */
 static bool read_back(const Batch *batch, const GPtrArray *names, gint64 version, GError **error) {
-    g_autoptr(GPtrArray) found = gateway_get_versions(&batch->store->gateway, names, error);
+    g_autoptr(GPtrArray) found =
+        (version ? survey_versions : gateway_get_versions)(&batch->store->gateway, names, error);
     for (guint i = 0; found && i < names->len; i++) {
         const Cell *head = record_cell(found->pdata[i], HEAD_CELL);
         if ((head ? head->version : 0) != version)
