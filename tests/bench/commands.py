@@ -51,7 +51,7 @@ class Tour:
         assert "ticket_log" in self._ask("init", url, "ticket").stdout
         farm.configure(helpdesk.config(), poll=None)
         self._ask("check")
-        assert f"{self._cold_count:,}" in self._run("plan").stdout
+        assert f" {self._cold_count} rows" in self._run("plan").stdout
         self._run("setup")
         self._ask("setup (again)")
         self._run("pause")

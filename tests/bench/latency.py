@@ -139,7 +139,7 @@ def _take_turns(farm: Farm, stopwatch: Stopwatch, writes: int) -> tuple[list[flo
 
 
 def report(rig: Rig) -> None:
-    writes = min(rig.tickets // 250, 4 * WRITES_A_SECOND)
+    writes = min(rig.tickets // 250, 3 * WRITES_A_SECOND)
     with (
         rig.farm(2 * writes * (WARMING_ROUNDS + ROUNDS)) as farm,
         closing(Stopwatch(farm.index.server.port)) as stopwatch,

@@ -36,16 +36,12 @@ class SlowLink(TcpProxy):
 class Run:
     result: Result
     work: Work
+    row_bytes: float
 
 
 def _rows_in(document: Any) -> int:
     children = [value for value in document.values() if isinstance(value, list)]
     return 1 + sum(_rows_in(child) for each in children for child in each)
-
-
-def _drain(farm: Farm, job: str, name: str, rows: int) -> Run:
-    with server_work(farm.hot) as work:
-        return Run(drain(farm, job, name, rows), work)
 
 
 class Trial:
@@ -64,6 +60,14 @@ class Trial:
         self._broker = f"amqp://guest:guest@{address(farm.queue.server.port)}"
         farm.hot.execute(";".join(["SET sql_log_bin = 0", *schema.statements]))
         farm.hot.execute(f"ANALYZE TABLE {', '.join(schema.tables)}")
+        self._rows = sum(map(farm.hot.count, schema.tables))
+        self._bytes = farm.hot.value(
+            "SELECT SUM(data_length) FROM information_schema.tables WHERE table_schema = DATABASE()"
+        )
+
+    def _drain(self, job: str, name: str, rows: int) -> Run:
+        with server_work(self._farm.hot) as work:
+            return Run(drain(self._farm, job, name, rows), work, int(self._bytes) / self._rows)
 
     def _set_up(self, **job: object) -> None:
         config = {"entities": {"item": self._schema.relations | job}}
@@ -71,10 +75,9 @@ class Trial:
         self._farm.set_up(config, source=source, broker=self._broker, poll=None)
 
     def backfill(self, name: str) -> Run:
-        farm = self._farm
-        rows = sum(map(farm.hot.count, self._schema.tables))
+        farm, rows = self._farm, self._rows
         self._set_up(search={"url": self._search})
-        run = _drain(farm, "sync", name, rows)
+        run = self._drain("sync", name, rows)
         assert sum(map(_rows_in, farm.index.documents().values())) == rows, name
         farm.index.drop()
         return run
@@ -84,7 +87,7 @@ class Trial:
         leave = [oracle.digest(farm.hot, table, "cold") for table in tables]
         stay = [farm.hot.count(table, "NOT cold") for table in tables]
         self._set_up(archive={"when": "cold", "to": f"{self._sql}/{farm.cold.name}"})
-        run = _drain(farm, "archive", name, sum(count for count, _ in leave))
+        run = self._drain("archive", name, sum(count for count, _ in leave))
         assert [oracle.digest(farm.cold, table) for table in tables] == leave, name
         assert [farm.hot.count(table) for table in tables] == stay, name
         return run
@@ -92,13 +95,14 @@ class Trial:
 
 def _print(job: str, runs: list[Run]) -> None:
     print_rows(
-        [job, "Rows", "Rows/s", "Ratio to plain", "Statements", "Rows read a row", "Peak RSS"],
+        [job, "Rows", "Rows/s", "To plain", "Data/s", "Statements", "Reads a row", "Peak RSS"],
         [
             [
                 run.result.name,
                 f"{run.result.items:,}",
                 f"{run.result.rate:,.0f}",
                 f"{run.result.rate / runs[0].result.rate:.2f}",
+                megabytes(run.result.rate * run.row_bytes),
                 f"{run.work.statements:,}",
                 f"{run.work.rows_read / run.result.items:.1f}",
                 megabytes(max(run.result.peak_bytes)),

@@ -13,8 +13,16 @@ from support.sql import Session
 
 # A disk's speed drifts by more than any mode costs, so the modes take short turns in random order.
 WRITES_A_TURN = 10
-# Two tables without capture: the second shows the error of the method.
-BARE = ("nothing", "control")
+# Tables that Frostline does not capture. The second shows the error of the method.
+YARDSTICKS = {
+    "nothing": "No capture",
+    "control": "No capture, again",
+    "limit": "The limit: a trigger that only inserts the key",
+}
+LEAST_TRIGGER = """
+    CREATE TABLE least_flags LIKE frostline_sync_by_triggers;
+    CREATE TRIGGER least AFTER UPDATE ON by_limit FOR EACH ROW
+        INSERT INTO least_flags (row_key) VALUES (NEW.id)"""
 
 
 def _take_turn(session: Session, mode: str, first_key: int) -> float:
@@ -58,7 +66,7 @@ def _beside_a_watcher(farm: Farm, keys: range) -> dict[str, list[float]]:
 def _row(mode: str, seconds: dict[str, list[float]], writes: int) -> list[str]:
     ratios = [bare / own for bare, own in zip(seconds["nothing"], seconds[mode], strict=True)]
     return [
-        f"By {mode}" if mode in MODES else f"No capture: {mode}",
+        YARDSTICKS.get(mode, f"By {mode}"),
         f"{writes / sum(seconds[mode]):,.0f}",
         f"{statistics.median(ratios):.3f}",
     ]
@@ -67,8 +75,8 @@ def _row(mode: str, seconds: dict[str, list[float]], writes: int) -> list[str]:
 def _check(farm: Farm, writes: int) -> None:
     for mode in MODES:
         assert farm.hot.value(f"SELECT SUM(stars) FROM by_{mode}") == writes
-    assert farm.hot.count("frostline_sync_by_triggers") == writes
-    assert farm.hot.count("frostline_sync_by_app") == writes
+    for flags in ("frostline_sync_by_triggers", "frostline_sync_by_app", "least_flags"):
+        assert farm.hot.count(flags) == writes
     assert farm.hot.count("by_column", FLAG_COLUMN) == writes
     paged = "SELECT IFNULL(SUM(weight), 0) FROM frostline_bulk_by_binlog WHERE lane = 0"
     assert farm.hot.value(paged) + farm.hot.count("frostline_sync_by_binlog") >= writes
@@ -78,12 +86,15 @@ def report(rig: Rig) -> None:
     writes = rig.tickets // 40 // WRITES_A_TURN * WRITES_A_TURN
     keys = range(1, writes + 1)
     with rig.farm() as farm:
-        for mode in (*BARE, *MODES):
+        for mode in (*YARDSTICKS, *MODES):
             flag = f", {FLAG_COLUMN} BOOL DEFAULT 0, INDEX ({FLAG_COLUMN})"
             load_items(farm, f"by_{mode}", writes, flag if mode == "column" else "")
         farm.set_up({"entities": {f"by_{mode}": {"search": settings(mode)} for mode in MODES}})
+        farm.hot.execute(LEAST_TRIGGER)
         watched = _beside_a_watcher(farm, keys)
-        seconds = _take_turns(farm, [*BARE, *(mode for mode in MODES if mode != "binlog")], keys)
+        seconds = _take_turns(
+            farm, [*YARDSTICKS, *(mode for mode in MODES if mode != "binlog")], keys
+        )
         _check(farm, writes)
     print_rows(
         [f"{writes:,} writes each", "Writes/s", "Ratio to no capture, median of turns"],
