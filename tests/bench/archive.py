@@ -15,6 +15,7 @@ COLD_ROWS = {
     "ticket_log": f"ticket_id IN (SELECT id FROM ticket WHERE {helpdesk.COLD})",
     "ticket": helpdesk.COLD,
 }
+SAMPLE_SECONDS = 8  # for each table
 
 
 def _create_cold_tables(farm: Farm) -> None:
@@ -28,13 +29,13 @@ def _create_cold_tables(farm: Farm) -> None:
         )
 
 
-def pt_archiver(farm: Farm, rows: int) -> Result:
+def pt_archiver(farm: Farm, rows: int, name: str, *mode: str) -> Result:
     """One pass a table. Its bulk mode dies on this text unless the connection is binary."""
     _create_cold_tables(farm)
     server = f"h=127.0.0.1,P={farm.hot.server.port},u=root,A=binary,L=1"
     options = ["--no-version-check", "--no-check-charset", "--nosafe-auto-increment"]
-    options += [f"--limit={BATCH}", "--commit-each", "--bulk-insert", "--bulk-delete"]
-    with timed("pt-archiver, bulk mode", rows) as result:
+    options += [f"--limit={BATCH}", "--commit-each", "--bulk-delete", *mode]
+    with timed(f"pt-archiver, {name}", rows) as result:
         for table, where in COLD_ROWS.items():
             process = farm.spawn(
                 "pt-archiver",
@@ -48,6 +49,16 @@ def pt_archiver(farm: Farm, rows: int) -> Result:
                 result.failure = process.stderr.strip().partition("\n")[0][:200] or "no message"
                 farm.processes.remove(process)
                 break
+    return result
+
+
+def pt_archiver_by_row(farm: Farm, baseline: Baseline) -> Result:
+    """For a server on which bulk inserts fail. It would take minutes, so a sample is timed."""
+    baseline.restore()
+    before = sum(map(farm.hot.count, COLD_ROWS))
+    result = pt_archiver(farm, 0, "inserts by row, bulk deletes", f"--run-time={SAMPLE_SECONDS}")
+    result.items = sum(map(farm.cold.count, COLD_ROWS))
+    assert result.items == before - sum(map(farm.hot.count, COLD_ROWS)) > 0
     return result
 
 
@@ -117,6 +128,9 @@ def compare(farm: Farm, baseline: Baseline) -> tuple[list[Result], dict[str, Res
                 assert found == expected, f"{result.name}: {store.name} has {found}, not {expected}"
         return result
 
-    peer, limit = run(pt_archiver), run(in_server)
+    peers = [run(lambda farm, rows: pt_archiver(farm, rows, "bulk mode", "--bulk-insert"))]
+    if peers[0].failure:
+        peers.append(pt_archiver_by_row(farm, baseline))
+    limit = run(in_server)
     ours = [run(partial(frostline, search=search)) for search in (False, True)]
-    return [peer, limit, *ours], {"pt-archiver": peer, "limit": limit}
+    return [*peers, limit, *ours], {"pt-archiver": peers[-1], "limit": limit}
