@@ -1,10 +1,12 @@
 """The steps of docs/runbook.md: a trial, each store restored from a backup, and leaving."""
 
+import re
 import subprocess
 
 import pytest
 
 from support import helpdesk, oracle
+from support.paths import ROOT
 from support.search import request
 from support.sql import Database
 
@@ -66,6 +68,13 @@ def mend_the_index(farm):
     farm.drain()
     farm.run("verify")
     helpdesk.assert_synced(farm)
+
+
+def test_the_runbook_has_a_remedy_for_each_alarm():
+    alarms = re.findall(r"- alert: (\w+)", (ROOT / "configs/alerts.yaml").read_text())
+    remedied = re.findall(r"\| `(Frostline\w+)` \|", (ROOT / "docs/runbook.md").read_text())
+    assert alarms
+    assert sorted(remedied) == sorted(alarms)
 
 
 @pytest.mark.stores
