@@ -16,7 +16,7 @@ static const Command *const commands[] = {
 };
 
 static char *config_path;
-static GPtrArray *picks;
+static GArray *picks; /* of names, and NULL-ended */
 static char *log_format;
 static gboolean wants_help;
 static gboolean wants_version;
@@ -27,8 +27,8 @@ static gboolean wants_completion;
 static gboolean add_pick(G_GNUC_UNUSED const char *option, const char *name,
                          G_GNUC_UNUSED void *data, G_GNUC_UNUSED GError **error) {
     if (!picks)
-        picks = g_ptr_array_new_null_terminated(0, NULL, TRUE);
-    g_ptr_array_add(picks, g_strdup(name));
+        picks = g_array_new(TRUE, FALSE, sizeof(char *));
+    g_array_append_vals(picks, &(char *){g_strdup(name)}, 1);
     return TRUE;
 }
 
@@ -119,7 +119,7 @@ static bool run_command(const Command *command, Call *call, GError **error) {
     if (command->without_config)
         return command->run(call, error);
     call->config_path = config_path;
-    call->picks = picks ? (char **)picks->pdata : NULL;
+    call->picks = picks ? (char **)(void *)picks->data : NULL;
     return run_on_sources(command, call, error);
 }
 
