@@ -21,6 +21,6 @@ typedef struct {
 } Sighting;
 
 /* A Role, for a Farm. It logs what is wrong with a source. */
-int lookout_run(const void *farm, int socket);
+int lookout_run(const void *data, int socket);
 
 #endif

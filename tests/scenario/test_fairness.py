@@ -86,6 +86,23 @@ def test_a_source_that_hangs_its_worker_holds_up_no_other(farm, sources, detour)
     eventually(lambda: title(sources, "stuck") == "late" and len(workers(pool)) == 1)
 
 
+def test_a_hung_server_with_many_sources_holds_up_no_other(farm, sources, detour):
+    crowd = [f"t{n}" for n in range(12)]
+    sources.add(*crowd, "fine")
+    server = detour("t0")
+    for name in crowd:
+        sources.urls[name] = sources.urls["t0"].removesuffix("t0") + name
+    sources.configure(shared=True, archive=False, lease="1h")
+    farm.run("setup")
+    server.hold()
+    pool = farm.start("work")
+    eventually(lambda: farm.index.get("fine:1"))
+    pool.wait_for_log("t11: cannot look for work")
+    assert server.connections() < len(crowd) / 2
+    server.restore()
+    eventually(lambda: farm.index.count() == 3 * 13)
+
+
 def test_a_drain_finishes_the_sources_that_it_can(farm, sources, detour):
     sources.add("hung", "a", "b")
     hung = detour("hung")

@@ -133,7 +133,7 @@ def test_whatever_dies_is_replaced(farm):
     pool = farm.start("work", "--workers", "2..3")
     await_size(pool, 2)
     first = pool.children()
-    for pid, number in zip(first, (signal.SIGKILL, signal.SIGKILL, signal.SIGTERM)):
+    for pid, number in zip(first, (signal.SIGKILL, signal.SIGKILL, signal.SIGTERM), strict=True):
         os.kill(pid, number)
     eventually(lambda: len(set(pool.children()) - set(first)) == 3)
     farm.hot.execute("UPDATE ticket SET subject = 'after'")

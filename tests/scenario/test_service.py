@@ -6,6 +6,7 @@ import re
 import signal
 import socket
 import subprocess
+from operator import attrgetter
 
 import pytest
 
@@ -19,21 +20,27 @@ pytestmark = [pytest.mark.root, pytest.mark.only("mariadb")]
 UNITS = sorted((ROOT / "systemd").iterdir())
 
 
+def analyze(*args):
+    verdict = subprocess.run(
+        ["systemd-analyze", *args], capture_output=True, text=True, check=False
+    )
+    assert verdict.returncode == 0, verdict.stdout + verdict.stderr
+    return verdict.stdout + verdict.stderr
+
+
 def test_systemd_finds_no_fault_in_the_units(tmp_path):
     for unit in UNITS:
         text = unit.read_text().replace("ExecStart=frostline ", f"ExecStart={binary()} ")
         (tmp_path / unit.name).write_text(text)
     paths = [tmp_path / unit.name.replace("@", "@second") for unit in UNITS]
-    run = {"capture_output": True, "text": True, "check": False}
-    verdict = subprocess.run(["systemd-analyze", "verify", *paths], **run)
-    assert (verdict.returncode, verdict.stdout + verdict.stderr) == (0, "")
+    assert analyze("verify", *paths) == ""
     services = [path for path in paths if path.suffix == ".service"]
-    exposure = ["systemd-analyze", "security", "--offline=true", "--threshold=20"]
-    verdict = subprocess.run([*exposure, *services], **run)
-    assert verdict.returncode == 0, verdict.stdout + verdict.stderr
+    analyze("security", "--offline=true", "--threshold=20", *services)
 
 
-@pytest.mark.parametrize("unit", [u for u in UNITS if u.suffix == ".service"], ids=lambda u: u.name)
+@pytest.mark.parametrize(
+    "unit", [u for u in UNITS if u.suffix == ".service"], ids=attrgetter("name")
+)
 def test_a_unit_runs_a_command_that_exists(unit):
     (words,) = re.findall(r"^ExecStart=frostline (.*)", unit.read_text(), re.MULTILINE)
     subprocess.run([binary(), *words.split(), "--help"], check=True, capture_output=True)
