@@ -175,6 +175,8 @@ static void on_completed(void *data, struct MHD_Connection *connection G_GNUC_UN
     Client *client = data;
     if (client->phase == PHASE_SENDING)
         enter(client, PHASE_IDLE);
+    else if (client->phase == PHASE_READING)
+        say_last(client, MHD_HTTP_BAD_REQUEST, MALFORMED);
 }
 
 static void on_connection(void *data, struct MHD_Connection *connection,
@@ -187,7 +189,8 @@ static void on_connection(void *data, struct MHD_Connection *connection,
                           : NULL;
         return;
     }
-    if (client->phase == PHASE_READING && !stop_requested())
+    /* The first line had not even a space in it. A TLS session has been freed by now. */
+    if (client->phase == PHASE_READING && !client->tls)
         say_last(client, MHD_HTTP_BAD_REQUEST, MALFORMED);
     client->phase = PHASE_OVER;
     linger(client);

@@ -18,6 +18,7 @@ typedef struct {
     GArray *points;
     gint64 run_size; /* of the work since there was last none */
     gint64 run_done;
+    bool run_is_backfill; /* which shows only until the roots have been listed */
 } History;
 
 void history_clear(History *history);

@@ -28,6 +28,8 @@ typedef struct {
     GQueue sessions; /* the idle ones, the last used first */
     guint busy;      /* sessions */
     GHashTable *flights;
+    GQueue waiting; /* for a reader */
+    guint flying;
     guint flight_count;
     guint riders;
 } Pool;
@@ -116,13 +118,28 @@ static void drop_if_done(Flight *flight) {
 
 static void launch(Pool *pool, Flight *flight) {
     g_hash_table_replace(pool->flights, flight->identity, flight);
-    g_thread_pool_push(pool->readers, flight, NULL);
+    g_queue_push_tail(&pool->waiting, flight);
+}
+
+/* The next flight, if a reader is free for it. */
+static Flight *take_turn(Pool *pool) {
+    if (pool->flying == pool->size || g_queue_is_empty(&pool->waiting))
+        return NULL;
+    pool->flying++;
+    return g_queue_pop_head(&pool->waiting);
+}
+
+static void dispatch(Pool *pool) {
+    for (Flight *flight; (flight = take_turn(pool));)
+        g_thread_pool_push(pool->readers, flight, NULL);
 }
 
 static void land(Pool *pool, Flight *flight) {
     g_hash_table_remove(pool->flights, flight->identity);
     if (flight->next)
         launch(pool, flight->next);
+    pool->flying--;
+    dispatch(pool);
     pool->flight_count--;
     pool->pools->flight_count--;
     pool->pools->waits += pool->kind == POOL_WAIT;
@@ -131,12 +148,9 @@ static void land(Pool *pool, Flight *flight) {
     drop_if_done(flight);
 }
 
-/* A flight that all its riders have left is not flown. */
-static void fly(void *data, void *owner) {
-    Flight *flight = data;
-    Pool *pool = owner;
+/* It lets go of the lock meanwhile. A flight that all its riders have left is not flown. */
+static void fly(Pool *pool, Flight *flight) {
     GMutex *lock = &pool->pools->lock;
-    g_mutex_lock(lock);
     flight->begun = true;
     if (flight->riders > 0) {
         Session *surplus = NULL;
@@ -152,7 +166,13 @@ static void fly(void *data, void *owner) {
         pool->busy--;
     }
     land(pool, flight);
-    g_mutex_unlock(lock);
+}
+
+static void work(void *flight, void *owner) {
+    Pool *pool = owner;
+    g_mutex_lock(&pool->pools->lock);
+    fly(pool, flight);
+    g_mutex_unlock(&pool->pools->lock);
 }
 
 /* A request */
@@ -172,7 +192,7 @@ static Pool *pool_for(Pools *pools, PoolKind kind, const char *server) {
     pool->pools = pools;
     pool->kind = kind;
     pool->size = (guint)(kind == POOL_COLD ? pools->config->cold_readers : pools->config->readers);
-    pool->readers = g_thread_pool_new(fly, pool, (int)pool->size, FALSE, NULL);
+    pool->readers = g_thread_pool_new(work, pool, (int)pool->size, FALSE, NULL);
     pool->flights = g_hash_table_new(g_str_hash, g_str_equal);
     g_hash_table_insert(pools->by_server[kind], g_strdup(server), pool);
     return pool;
@@ -202,11 +222,16 @@ static Flight *find_flight(Pool *pool, Question *question, const char *identity)
     return flight;
 }
 
-/* NULL if the deadline comes first. */
+/* NULL if the deadline comes first. A hot get is so short that handing it to another thread would
+ * add much to it, so the request's own flies it, with the connection's timeout for a deadline. */
 static Answer *ride(Pool *pool, Flight *flight, gint64 deadline) {
     flight->deadline = MAX(flight->deadline, deadline);
     flight->riders++;
     pool->riders++;
+    if (pool->kind == POOL_HOT && flight->question->read == read_get &&
+        g_queue_peek_head(&pool->waiting) == flight && take_turn(pool))
+        fly(pool, flight);
+    dispatch(pool);
     while (!flight->ended && g_cond_wait_until(&flight->landed, &pool->pools->lock, deadline))
         continue;
     flight->riders--;

@@ -108,7 +108,8 @@ static json_t *record(const Look *look, const Report *report) {
                 (Point){report->state.now, report->tally.backlog, report->tally.lag,
                         .done = figure_of(look->figures, job_name(report->kind))},
                 left, backfill || report->rebuild_left ? roots : 0);
-    const char *what = backfill ? "backfill" : "backlog";
+    history->run_is_backfill = left && (backfill || history->run_is_backfill);
+    const char *what = history->run_is_backfill ? "backfill" : "backlog";
     return history_progress(history, report->rebuild_left ? "rebuild" : what, left);
 }
 

@@ -24,6 +24,7 @@ from bench import (
     lists,
     scale,
     search,
+    serve,
     shapes,
     sync,
     writes,
@@ -53,6 +54,7 @@ PARTS: dict[str, Callable[[Rig], None]] = {
     "latency": latency.report,
     "shapes": shapes.report,
     "commands": commands.report,
+    "serve": serve.report,
     "backlog": backlog.report,
     "lists": lists.report,
     "scale": scale.report,
@@ -83,7 +85,7 @@ def main() -> None:
     arguments = parse_arguments()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     needed = (arguments.server, "opensearch", "rabbitmq")
-    subprocess.run([str(SCRIPTS / "install"), "percona", "hbase", *needed], check=True)
+    subprocess.run([str(SCRIPTS / "install"), "percona", "wrk", "hbase", *needed], check=True)
 
     print("starting servers", file=sys.stderr)
     with (

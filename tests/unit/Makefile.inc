@@ -6,6 +6,7 @@ tests_unit_run_SOURCES += tests/unit/config_sources.c
 tests_unit_run_SOURCES += tests/unit/config_substitute.c
 tests_unit_run_SOURCES += tests/unit/config_yaml.c
 tests_unit_run_SOURCES += tests/unit/column_support.c tests/unit/column_support.h
+tests_unit_run_SOURCES += tests/unit/access.c
 tests_unit_run_SOURCES += tests/unit/binlog.c
 tests_unit_run_SOURCES += tests/unit/capacity.c
 tests_unit_run_SOURCES += tests/unit/json.c
