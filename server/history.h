@@ -7,6 +7,7 @@
 typedef struct {
     gint64 at; /* on the source's clock */
     gint64 backlog;
+    gint64 left; /* that, and a rebuild */
     GTimeSpan lag;
     gint64 done; /* the counter */
     double rate; /* of it, a second; set by history_add() */
@@ -16,6 +17,7 @@ typedef struct {
 typedef struct {
     GMutex lock;
     GArray *points;
+    bool is_fed;     /* by writes, so that a run ends only as fast as the backlog falls */
     gint64 run_size; /* of the work since there was last none */
     gint64 run_done;
     bool run_is_backfill; /* which shows only until the roots have been listed */
@@ -23,13 +25,13 @@ typedef struct {
 
 void history_clear(History *history);
 
-/* `left` is all that waits, and `least_size` what the run is known to have begun with. */
-void history_add(History *history, Point point, gint64 left, gint64 least_size);
+/* `least_size` is what the run is known to have begun with. */
+void history_add(History *history, Point point, gint64 least_size);
 
 double history_rate(const History *history);
 
 /* Null unless the run is a long one. */
-json_t *history_progress(const History *history, const char *what, gint64 left);
+json_t *history_progress(const History *history, const char *what);
 
 /* Rows of time, backlog, lag and rate, few enough to plot. */
 json_t *history_json(History *history);

@@ -104,13 +104,14 @@ static json_t *record(const Look *look, const Report *report) {
         json_integer_value(json_object_get(json_object_get(look->survey, "hot"), "roots"));
     gint64 left = report->tally.backlog + report->rebuild_left;
     History *history = &look->histories[report->kind];
+    history->is_fed = report->kind == JOB_SYNC;
     history_add(history,
-                (Point){report->state.now, report->tally.backlog, report->tally.lag,
+                (Point){report->state.now, report->tally.backlog, left, report->tally.lag,
                         .done = figure_of(look->figures, job_name(report->kind))},
-                left, backfill || report->rebuild_left ? roots : 0);
+                backfill || report->rebuild_left ? roots : 0);
     history->run_is_backfill = left && (backfill || history->run_is_backfill);
     const char *what = history->run_is_backfill ? "backfill" : "backlog";
-    return history_progress(history, report->rebuild_left ? "rebuild" : what, left);
+    return history_progress(history, report->rebuild_left ? "rebuild" : what);
 }
 
 static json_t *sample_job(const Look *look, JobKind kind, GError **error) {

@@ -53,7 +53,7 @@ function summary({ workers, brake, details }, jobs) {
     tile("Workers", count(live), `${count(workers.wanted)} wanted`, workers.wanted && !live ? "bad" : "calm"),
     tile("Parked", count(parked), "set aside, with a reason", parked ? "warn" : "calm"),
     tile("Brake", braking ? brake.replace("_", " ") : "off",
-      braking ? details?.brake ?? "on bulk work" : "bulk work runs freely", braking ? "warn" : "calm"),
+      braking ? details?.brake?.replaceAll("`", "") ?? "on bulk work" : "bulk work runs freely", braking ? "warn" : "calm"),
   ];
 }
 
@@ -91,7 +91,7 @@ function driftNote(drift) {
 
 function progressView({ progress: { of, done, left, seconds_left: seconds }, scanning, paused }) {
   const share = done / (done + left);
-  const outlook = seconds === null || paused ? "not moving" : `${scanning ? "at least" : "about"} ${span(seconds)} left`;
+  const outlook = seconds === null || paused ? "not shrinking" : `${scanning ? "at least" : "about"} ${span(seconds)} left`;
   return el("div.progress",
     el("div.row", el("span", `${RUNS[of]}: ${Math.floor(100 * share)}%`),
       el("span.aside", `${count(done)} of ${count(done + left)}${scanning ? " found so far" : ""} · ${outlook}`)),

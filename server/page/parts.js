@@ -41,7 +41,7 @@ export function bytes(n) {
 
 export function span(seconds) {
   const minutes = Math.floor(seconds / 60);
-  if (seconds > 0 && seconds < 10) return `${seconds.toFixed(1)} s`;
+  if (seconds % 1 && seconds < 10) return `${seconds.toFixed(1)} s`;
   if (minutes < 2) return `${Math.round(seconds)} s`;
   if (minutes < 60) return `${minutes} min`;
   if (minutes < 2880) return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
