@@ -27,6 +27,7 @@ typedef struct {
     void *data;
 
     guint claimed;   /* roots in the batch, even if it failed */
+    guint giant;     /* if it failed, its Forest.giant */
     guint done;      /* roots finished */
     guint rows;      /* that left the hot tables with them */
     bool set_aside;  /* some root was parked or put off */

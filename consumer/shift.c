@@ -82,11 +82,17 @@ static void recover(Shift *shift, const State *state) {
     shift->failures = 0;
 }
 
+/* A tree that is too large is read again by each batch that holds it, so the next stops short of it
+ * or takes it alone. Any other row that is to blame is found by halving. */
+static guint size_after_failure(const Step *step) {
+    return step->giant ? CLAMP(step->giant - 1, 1, step->claimed - 1) : step->claimed / 2;
+}
+
 static void handle_failure(Shift *shift, const State *state, const Step *step,
                            const GError *cause) {
     bool by_row = error_is(cause, ERROR_ITEM) || error_is(cause, ERROR_BUSY);
     if (step->claimed > 1)
-        shift->size = step->claimed / 2;
+        shift->size = size_after_failure(step);
     if (by_row && step->claimed > 1) {
         come_back(shift, 0);
         return;

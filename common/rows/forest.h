@@ -28,6 +28,7 @@ typedef struct {
     GStringChunk *kept;
     size_t bytes;
     size_t budget;
+    guint giant; /* from 1, the place of a tree that broke the budget mostly by itself; else 0 */
 } Forest;
 
 /* What the trees of one batch may take together. One alone may take up to `max_tree`. */

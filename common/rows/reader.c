@@ -54,6 +54,7 @@ typedef struct {
     const Selection *selection;
     Row **first; /* by key */
     Row **last;
+    size_t bytes_before; /* the forest's, before the first row of the latest key */
 } Reading;
 
 static Row *add_row(const Reading *reading, const Value *values, GError **error) {
@@ -88,11 +89,24 @@ bool read_roots(const Reader *reader, const Keys *keys, Forest *forest, GError *
                          error);
 }
 
+/* Outside shared rows, the keys are those of the parents, in their order. */
+static void note_giant(const Reading *reading, guint key) {
+    Forest *forest = reading->forest;
+    if (reading->node->shared || forest->bytes - reading->bytes_before < forest->budget / 2)
+        return;
+    const Row *parent = forest_rows(forest, reading->node->parent)->pdata[key];
+    forest->giant = parent->tree + 1;
+}
+
 static bool take_child(guint key, const Value *values, void *data, GError **error) {
-    const Reading *reading = data;
+    Reading *reading = data;
+    if (!reading->last[key])
+        reading->bytes_before = reading->forest->bytes;
     Row *row = add_row(reading, values, error);
-    if (!row)
+    if (!row) {
+        note_giant(reading, key);
         return false;
+    }
     *(reading->last[key] ? &reading->last[key]->next : &reading->first[key]) = row;
     reading->last[key] = row;
     return true;
@@ -150,7 +164,7 @@ static bool read_node(const Reader *reader, const Node *node, Forest *forest, GE
     g_autofree char *tail = tail_for(reader, node);
     Lookup lookup = {node->table, node->link, node->parent_link, node->where};
     if (!lookup_select(reader->db, &lookup, keys, selection.fields->str, tail, take_child,
-                       &(Reading){forest, node, &selection, first, last}, error))
+                       &(Reading){forest, node, &selection, first, last, 0}, error))
         return false;
     for (guint i = 0; i < parents->len; i++)
         attach(node, parents->pdata[i], first[places[i]]);

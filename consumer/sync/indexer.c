@@ -255,6 +255,7 @@ bool index_roots(Indexer *indexer, const Gathered *from, Step *step, GError **er
     g_array_set_clear_func(batch.changes, change_clear);
     g_autoptr(GError) cause = NULL;
     if (!deliver(indexer, from->lane, &batch, &cause)) {
+        step->giant = batch.hot ? batch.hot->giant : 0;
         if (keys->count > 1 || !error_is(cause, ERROR_ITEM))
             return fail_with(error, &cause);
         Change refused = {.key = keys_at(keys, 0),
