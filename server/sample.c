@@ -79,6 +79,15 @@ static json_t *details_json(const Look *look, const Report *report) {
                      "hot_keys", report_hot_keys(report));
 }
 
+/* A scan, a second look or a parked tree is no backlog, but takes a worker once it is due. */
+static bool is_due(const Look *look, const Report *report) {
+    Outlook outlook;
+    return job_type(report->kind)
+               ->outlook(look->sampler->db, look->config->root.name, &report->state, &outlook,
+                         NULL) &&
+           outlook.next_due <= report->state.now;
+}
+
 static void add_load(const Look *look, const Report *report) {
     Load *load = look->load;
     const Brake *brake = &report->state.brake;
@@ -92,7 +101,10 @@ static void add_load(const Look *look, const Report *report) {
     if (report->kind == JOB_SYNC && bulk > 0)
         bulk_weigh(look->sampler->db, look->config->root.name, LANE_BULK, &bulk, NULL);
     load->live += MAX(report->tally.backlog - bulk, 0);
-    load->bulk += brake->kind > BRAKE_RATE ? 0 : bulk + report->rebuild_left;
+    bulk += report->rebuild_left;
+    if (bulk == 0 && report->tally.backlog == 0 && is_due(look, report))
+        bulk = 1;
+    load->bulk += brake->kind > BRAKE_LOAD ? 0 : brake->kind == BRAKE_LOAD ? MIN(bulk, 1) : bulk;
 }
 
 /* A walk over every root has a known size, even if it began before this process did. */

@@ -46,6 +46,7 @@ def test_the_metrics_follow_the_farm_and_promtool_accepts_them(farm):
     farm.set_up(both_jobs(), serve=api.settings(farm), batch=1)
     server = Api(farm)
     farm.drain("--only", "sync")
+    await_metrics(server, backlog=0, workers_wanted=1)  # for the first scan
     farm.hot.execute("""
         UPDATE ticket SET subject = 'second' WHERE id <= 5;
         UPDATE frostline_sync_ticket SET flagged_at = NOW() - INTERVAL 1 HOUR""")
