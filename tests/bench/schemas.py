@@ -91,9 +91,9 @@ def _deep(rows: int) -> Schema:
 
 
 def _skewed(rows: int) -> Schema:
-    """Ten items, far apart, own nine tenths of the parts. Most of the others own none."""
+    """Three items own nine tenths of the parts. At the default size none fits a batch."""
     items = rows // 5
-    owner = f"IF(n % 10, 1 + n DIV 10 % 10 * {items // 10}, 1 + n % {items})"
+    owner = f"IF(n % 10, 77 + n DIV 10 % 3 * {items // 3}, 1 + n % {items})"
     part = "id INT PRIMARY KEY, item_id INT, INDEX (item_id)"
     statements = [
         _table("item", "id INT PRIMARY KEY", "n", items),
