@@ -201,6 +201,7 @@ static bool conclude(Mover *mover, const Batch *batch, Step *step, GError **erro
 /* A batch that fails over some row is halved by the worker loop until that row is alone. */
 static bool blame(Mover *mover, const Batch *batch, Step *step, GError **cause, GError **error) {
     bool item = error_is(*cause, ERROR_ITEM);
+    step->giant = batch->forest ? batch->forest->giant : 0;
     if (batch->keys->count != 1 || !(item || error_is(*cause, ERROR_BUSY)))
         return fail_with(error, cause);
     step->advanced = item;
