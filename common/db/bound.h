@@ -5,7 +5,9 @@
 
 #include "common/db/db.h"
 
-/* It takes MariaDB at both ends, and any proxy between them has to offer it too. */
+/* It takes MariaDB at both ends, and any proxy between them has to offer it too. It is given up
+ * once the server would prepare no more statements, or has miscounted the rows, as older ones do
+ * where a trigger inserts (MDEV-24411). */
 bool db_can_bind(const Db *db);
 
 /* `sql` has `width` placeholders, and `rows` as many values a row. They arrive as binary strings.

@@ -30,6 +30,7 @@ struct Db {
     bool mariadb;
     bool folds_names; /* table names ignore case */
     bool has_database;
+    bool binds_badly; /* see db_can_bind() */
     size_t max_packet;
     char *identity;
 

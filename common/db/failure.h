@@ -8,6 +8,7 @@ enum {
     DB_DUPLICATE_KEY = 1062,
     DB_TABLE_DENIED = 1142,
     DB_UNKNOWN_TABLE = 1146,
+    DB_TOO_MANY_PREPARED = 1461,
 };
 
 /* What a MySQL error number means for a worker, and a hint line for it or "". */
