@@ -90,6 +90,7 @@ void http_abandon(Http *http) {
     if (g_steal_pointer(&http->reply))
         curl_multi_remove_handle(http->driver, http->curl);
     g_clear_pointer(&http->headers, curl_slist_free_all);
+    g_clear_error(&http->claim_error);
 }
 
 void http_free(Http *http) {
@@ -158,13 +159,14 @@ bool http_finish(Http *http, GError **error) {
     drive(http, true);
     const CURLMsg *end = curl_multi_info_read(http->driver, &(int){0});
     CURLcode code = end ? end->data.result : CURLE_FAILED_INIT;
+    g_autoptr(GError) claim_error = g_steal_pointer(&http->claim_error);
     http_abandon(http);
     long request_size = 0;
     curl_easy_getinfo(http->curl, CURLINFO_REQUEST_SIZE, &request_size);
     curl_easy_getinfo(http->curl, CURLINFO_RESPONSE_CODE, &reply->status);
     reply->sent = request_size > 0;
-    if (http->claim_error)
-        return fail_with(error, &http->claim_error);
+    if (claim_error)
+        return fail_with(error, &claim_error);
     return code == CURLE_OK ||
            fail(error, ERROR_OUTAGE, "%s: %s%s", http->url->display,
                 http->reason[0] ? http->reason : curl_easy_strerror(code),
