@@ -88,8 +88,8 @@ static bool has_one_owner(const Node *node) {
 
 /* Two shards may both have a key, and the rows under it in a common table are then no one's alone.
  * The other shard's table stands in by name: its indexes may have other names than ours. */
-static bool guard_other_shards(Db *db, const Node *node, const Forest *forest, GPtrArray *refusals,
-                               GError **error) {
+bool guard_other_shards(Db *db, const Node *node, const Forest *forest, GPtrArray *refusals,
+                        GError **error) {
     g_autoptr(GPtrArray) names = node_other_parents(node);
     g_autoptr(GPtrArray) no_indexes = g_ptr_array_new();
     FOR_EACH (char, name, names) {

@@ -15,4 +15,8 @@
 bool delete_trees(Db *db, const Entity *entity, const Forest *forest, GPtrArray *refusals,
                   GError **error);
 
+/* Sets refusals[i] for each tree with rows of `node` that a hot row of another shard owns too. */
+bool guard_other_shards(Db *db, const Node *node, const Forest *forest, GPtrArray *refusals,
+                        GError **error);
+
 #endif

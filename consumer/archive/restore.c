@@ -5,6 +5,7 @@
 #include "common/log.h"
 #include "common/rows/inserter.h"
 #include "common/rows/lookup.h"
+#include "consumer/archive/deletion.h"
 #include "consumer/archive/listing.h"
 #include "consumer/archive/refusals.h"
 #include "consumer/archive/renames.h"
@@ -83,12 +84,28 @@ static bool check_references(Db *db, const Entity *entity, const Node *node, con
     return true;
 }
 
+/* In a table that all shards have in common, nothing could tell the two trees' rows apart again. */
+static bool check_other_shards(Db *db, const Node *node, const Forest *forest, GError **error) {
+    g_autoptr(GPtrArray) refusals = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_set_size(refusals, (int)forest->count);
+    if (!guard_other_shards(db, node, forest, refusals, error))
+        return false;
+    FOR_EACH (char, refusal, refusals)
+        if (refusal)
+            return fail(error, ERROR_ITEM,
+                        "another shard has its key too, and would get its rows of %s" HINT
+                        "give that shard's row a new key",
+                        node->table->quoted);
+    return true;
+}
+
 static bool insert_trees(Db *db, const Entity *entity, const Forest *forest, GError **error) {
     FOR_EACH (Node, node, entity->nodes)
         if (node->fate == FATE_MOVE && !insert_node(db, node, forest, error))
             return false;
     FOR_EACH (Node, node, entity->nodes)
-        if (node->fate == FATE_MOVE && !check_references(db, entity, node, forest, error))
+        if (node->fate == FATE_MOVE && !(check_references(db, entity, node, forest, error) &&
+                                         check_other_shards(db, node, forest, error)))
             return false;
     return entity_confirm(db, entity, error);
 }

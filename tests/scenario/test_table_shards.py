@@ -141,6 +141,19 @@ def test_a_key_in_two_shards_is_never_taken_for_one(farm):
 
 
 @pytest.mark.only("mariadb")
+def test_a_restore_gives_no_rows_to_another_shard_that_has_taken_the_key(farm):
+    load(farm)
+    archive(farm)
+    farm.hot.execute("INSERT INTO post_10 (id, author_id, title) VALUES (83, 2, 'new')")
+    refused = farm.run("restore", "post", "--all", expect=3)
+    assert farm.hot.count("tag", "post_id = 83") == 0
+    assert "cannot restore post_08 83" in refused.stderr and "post: 2 restored" in refused.stdout
+    farm.hot.execute("UPDATE post_10 SET id = 104 WHERE id = 83")
+    farm.run("restore", "post", 83)
+    assert farm.hot.count("tag", "post_id = 83") == 1
+
+
+@pytest.mark.only("mariadb")
 def test_archiving_one_shard_flags_no_other(farm):
     load(farm)
     farm.run("setup")
