@@ -57,9 +57,7 @@ static bool remove_flagged(const Mover *mover, const Keys *keys, const Keys *wan
 static bool remove_slice(guint from, guint to, void *data, GError **error) {
     const Erasing *erasing = data;
     Db *db = erasing->mover->source->claim;
-    g_auto(Copies) some = copies_new(erasing->mover->entity);
-    keys_extend(some.keys, erasing->copies->keys, from, to);
-    keys_extend(some.ids, erasing->copies->ids, from, to);
+    g_auto(Copies) some = copies_slice(erasing->copies, from, to);
     return db_begin(db, error) &&
            db_end(db, remove_flagged(erasing->mover, some.keys, some.ids, error), error);
 }

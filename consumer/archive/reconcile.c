@@ -18,12 +18,12 @@ static char *fingerprint(const Node *node, const Row *row) {
     return g_strdup_printf("%u %s %s", row->tree, node->table->name, g_checksum_get_string(sum));
 }
 
-/* Adds `step` to the count of each row that moves. Sets short_of[i] if one of tree i goes below 0.
- */
+/* Adds `step` to the count of each row that a copy has for itself, be it moved or only copied.
+ * Sets short_of[i] if one of tree i goes below 0. */
 static void tally_rows(const Entity *entity, const Forest *forest, int step, GHashTable *counts,
                        bool *short_of) {
     FOR_EACH (Node, node, entity->nodes) {
-        if (node->fate != FATE_MOVE)
+        if (node->fate == FATE_LEAVE || node->shared)
             continue;
         FOR_EACH (Row, row, forest_rows(forest, node)) {
             char *print = fingerprint(node, row);
@@ -59,33 +59,43 @@ static bool compare(const Mover *mover, const Keys *keys, Keys *ids, Verdict *ve
     return true;
 }
 
+/* Drops each flag under which a worker would replace or remove one of the copies. */
+static bool reprieve(const Mover *mover, const Copies *copies, GError **error) {
+    Db *db = mover->source->claim;
+    g_autoptr(Keys) flag_ids = keys_new(1), provisional = keys_new(copies->keys->width);
+    if (!moves_lock(db, mover->moves, copies->keys, flag_ids, error))
+        return false;
+    for (guint i = 0; i < flag_ids->count; i++)
+        if (value_equal(*keys_at(flag_ids, i), *keys_at(copies->ids, i)))
+            keys_add(provisional, keys_at(copies->keys, i));
+    return moves_delete(db, mover->moves, provisional, error);
+}
+
 /* The flags are locked before the trees are read, so no move of them is under way. */
 static bool settle(const Mover *mover, const Keys *keys, Verdict *verdicts, GError **error) {
     Db *db = mover->source->claim;
-    g_autoptr(Keys) flag_ids = keys_new(1), ids = keys_new(1), reprieved = keys_new(keys->width);
+    g_autoptr(Keys) flag_ids = keys_new(1), ids = keys_new(1);
     if (!moves_lock(db, mover->moves, keys, flag_ids, error) ||
         !compare(mover, keys, ids, verdicts, error))
         return false;
-    g_auto(Copies) redundant = copies_new(mover->entity), seized = copies_new(mover->entity);
+    g_auto(Copies) redundant = copies_new(mover->entity), different = copies_new(mover->entity);
     for (guint i = 0; i < keys->count; i++) {
-        if (verdicts[i] == VERDICT_REDUNDANT) {
-            keys_add(redundant.keys, keys_at(keys, i));
-            keys_add(redundant.ids, keys_at(ids, i));
-        } else if (verdicts[i] == VERDICT_DIFFERENT &&
-                   value_equal(*keys_at(flag_ids, i), *keys_at(ids, i))) {
-            keys_add(reprieved, keys_at(keys, i));
-        }
+        if (verdicts[i] == VERDICT_SINGLE)
+            continue;
+        const Copies *like = verdicts[i] == VERDICT_REDUNDANT ? &redundant : &different;
+        keys_add(like->keys, keys_at(keys, i));
+        keys_add(like->ids, keys_at(ids, i));
     }
+    g_auto(Copies) seized = copies_new(mover->entity);
     g_autoptr(Forest) forest = NULL;
-    return moves_delete(db, mover->moves, reprieved, error) &&
-           seize(mover, &redundant, 0, redundant.keys->count, 0, VIEW_LINKS, &seized, &forest,
-                 error);
+    return reprieve(mover, &different, error) && seize(mover, &redundant, 0, redundant.keys->count,
+                                                       0, VIEW_LINKS, &seized, &forest, error);
 }
 
 typedef struct {
     const Mover *mover;
     Reconciliation *result;
-    const Keys *keys;
+    const Copies *copies;
     guint64 listed;
 } Reconciling;
 
@@ -93,19 +103,24 @@ static void keep_copy(guint place, const GError *trouble, void *data) {
     const Reconciling *reconciling = data;
     Reconciliation *result = reconciling->result;
     result->kept++;
-    result->report(keys_at(reconciling->keys, place), trouble, result->data);
+    result->report(keys_at(reconciling->copies->keys, place), trouble, result->data);
 }
 
 static bool settle_slice(guint from, guint to, void *data, GError **error) {
     const Reconciling *reconciling = data;
-    Db *db = reconciling->mover->source->claim;
-    g_autoptr(Keys) keys = keys_new(reconciling->keys->width);
-    keys_extend(keys, reconciling->keys, from, to);
-    g_autofree Verdict *verdicts = g_new0(Verdict, keys->count);
-    if (!db_begin(db, error) ||
-        !db_end(db, settle(reconciling->mover, keys, verdicts, error), error))
-        return false;
-    for (guint i = 0; i < keys->count; i++) {
+    const Mover *mover = reconciling->mover;
+    Db *db = mover->source->claim;
+    g_auto(Copies) some = copies_slice(reconciling->copies, from, to);
+    g_autofree Verdict *verdicts = g_new0(Verdict, to - from);
+    g_autoptr(GError) cause = NULL;
+    if (!db_begin(db, &cause) || !db_end(db, settle(mover, some.keys, verdicts, &cause), &cause)) {
+        /* A copy that cannot be compared is reported as kept, so no worker may replace it. */
+        bool kept = to - from == 1 && error_is(cause, ERROR_ITEM);
+        return (!kept ||
+                (db_begin(db, error) && db_end(db, reprieve(mover, &some, error), error))) &&
+               fail_with(error, &cause);
+    }
+    for (guint i = 0; i < to - from; i++) {
         reconciling->result->settled += verdicts[i] == VERDICT_REDUNDANT;
         if (verdicts[i] == VERDICT_DIFFERENT)
             keep_copy(from + i, NULL, data);
@@ -114,7 +129,8 @@ static bool settle_slice(guint from, guint to, void *data, GError **error) {
 }
 
 /* A restored tree is in both stores by design, until its hold ends. */
-static Keys *keys_in_both(const Mover *mover, const Keys *copies, GError **error) {
+static bool pick_in_both(const Mover *mover, const Keys *copies, const Keys *ids, Copies *both,
+                         GError **error) {
     Db *db = mover->source->reader;
     const Node *root = mover->entity->root;
     const Table *flags = mover->moves->table;
@@ -124,23 +140,25 @@ static Keys *keys_in_both(const Mover *mover, const Keys *copies, GError **error
     if (!lookup_exists(db, &(Lookup){.table = root->table, .columns = root->link}, copies, hot,
                        error) ||
         !lookup_exists(db, &holds, copies, held, error))
-        return NULL;
-    Keys *both = keys_new(copies->width);
-    for (guint i = 0; i < copies->count; i++)
-        if (hot[i] && !held[i])
-            keys_add(both, keys_at(copies, i));
-    return both;
+        return false;
+    for (guint i = 0; i < copies->count; i++) {
+        if (hot[i] && !held[i]) {
+            keys_add(both->keys, keys_at(copies, i));
+            keys_add(both->ids, keys_at(ids, i));
+        }
+    }
+    return true;
 }
 
-static bool settle_page(const Keys *copies, const Keys *ids G_GNUC_UNUSED, void *data,
-                        GError **error) {
+static bool settle_page(const Keys *copies, const Keys *ids, void *data, GError **error) {
     Reconciling *reconciling = data;
     reconciling->listed += copies->count;
     g_autofree char *line = g_strdup_printf("checked %" G_GUINT64_FORMAT, reconciling->listed);
     log_progress(line);
-    g_autoptr(Keys) both = keys_in_both(reconciling->mover, copies, error);
-    Reconciling page = {reconciling->mover, reconciling->result, both, 0};
-    return both && in_slices(&(Slicer){settle_slice, keep_copy, &page}, both->count, error);
+    g_auto(Copies) both = copies_new(reconciling->mover->entity);
+    Reconciling page = {reconciling->mover, reconciling->result, &both, 0};
+    return pick_in_both(reconciling->mover, copies, ids, &both, error) &&
+           in_slices(&(Slicer){settle_slice, keep_copy, &page}, both.keys->count, error);
 }
 
 bool reconcile_all(const Mover *mover, Reconciliation *result, GError **error) {

@@ -7,6 +7,13 @@ Copies copies_new(const Entity *entity) {
     return (Copies){keys_new(entity->root->link->len), keys_new(1)};
 }
 
+Copies copies_slice(const Copies *copies, guint from, guint to) {
+    Copies slice = {keys_new(copies->keys->width), keys_new(1)};
+    keys_extend(slice.keys, copies->keys, from, to);
+    keys_extend(slice.ids, copies->ids, from, to);
+    return slice;
+}
+
 void copies_clear(Copies *copies) {
     g_clear_pointer(&copies->keys, keys_free);
     g_clear_pointer(&copies->ids, keys_free);
@@ -78,9 +85,7 @@ static bool flag_copies(const Mover *mover, const Copies *asked, GTimeSpan hold,
 bool seize(const Mover *mover, const Copies *seen, guint from, guint to, GTimeSpan hold, View view,
            Copies *seized, Forest **forest, GError **error) {
     const Entity *entity = mover->entity;
-    g_auto(Copies) asked = copies_new(entity);
-    keys_extend(asked.keys, seen->keys, from, to);
-    keys_extend(asked.ids, seen->ids, from, to);
+    g_auto(Copies) asked = copies_slice(seen, from, to);
     g_auto(State) state = {0};
     if (!flag_copies(mover, &asked, hold, seized, error) ||
         !state_read(mover->source->claim, entity->name, &state, error) ||

@@ -13,6 +13,7 @@ typedef struct {
 } Copies;
 
 Copies copies_new(const Entity *entity);
+Copies copies_slice(const Copies *copies, guint from, guint to);
 void copies_clear(Copies *copies);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Copies, copies_clear)
 
