@@ -4,6 +4,7 @@
 #include "consumer/verify/drift.h"
 
 static gboolean repair;
+static gboolean as_is;
 static gboolean as_json;
 static gboolean no_brakes;
 static char *timeout;
@@ -12,17 +13,20 @@ static bool verify_one(Call *call, const EntityConfig *config, GTimeSpan patienc
     g_autoptr(Entity) entity = call_load_ready(call, config, error);
     Verification verification = {.repair = repair,
                                  .unbraked = no_brakes,
+                                 .as_is = as_is,
                                  .patience = patience,
                                  .report = print_finding,
                                  .data = &as_json};
     if (!entity || !verify_entity(call->db, entity, &verification, error))
         return fail_within(error, "cannot verify %s", config->root.name);
     sum_up_findings(entity, &verification);
+    if (verification_total(&verification) > 0)
+        call->status = EXIT_UNFINISHED;
+    if (as_is) /* what it found may be only the backlog */
+        return true;
     g_autoptr(GError) unrecorded = NULL;
     if (!drift_record(call->db, entity->name, &verification, &unrecorded))
         log_warning("the metrics will not show this result: %s", unrecorded->message);
-    if (verification_total(&verification) > 0)
-        call->status = EXIT_UNFINISHED;
     const guint64 *faults = verification.faults;
     if (faults[FAULT_MISSING] + faults[FAULT_DIFFERENT] + faults[FAULT_SURPLUS] == 0)
         return true;
@@ -36,6 +40,8 @@ static bool verify_one(Call *call, const EntityConfig *config, GTimeSpan patienc
 static bool run(Call *call, GError **error) {
     GTimeSpan patience = G_TIME_SPAN_MINUTE;
     g_autoptr(GPtrArray) only = NULL;
+    if (as_is && repair)
+        return fail(error, ERROR_USAGE, "give --as-is or --repair, not both");
     if (!parse_seconds("timeout", timeout, &patience, error) ||
         (call->count > 0 && !(only = call_shards(call, JOB_KINDS, error))))
         return false;
@@ -48,7 +54,7 @@ static bool run(Call *call, GError **error) {
 
 const Command verify_command = {
     .name = "verify",
-    .arguments = "[ENTITY] [--repair] [--json] [--timeout SECONDS] [--no-brakes]",
+    .arguments = "[ENTITY] [--repair|--as-is] [--json] [--timeout SECONDS] [--no-brakes]",
     .summary = "compare the index, the hot tables and the cold store",
     .details =
         "Lists documents that are missing, different or surplus, children without a parent, and\n"
@@ -58,6 +64,8 @@ const Command verify_command = {
         (const GOptionEntry[]){
             {"repair", 0, 0, G_OPTION_ARG_NONE, &repair,
              "flag the wrong documents, for workers to mend", NULL},
+            {"as-is", 0, 0, G_OPTION_ARG_NONE, &as_is,
+             "do not wait for the backlog, and list what it would change too", NULL},
             {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "one JSON object a line", NULL},
             {"timeout", 0, 0, G_OPTION_ARG_FILENAME, &timeout,
              "how long to wait for the backlog; 60 by default", "SECONDS"},

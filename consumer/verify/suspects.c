@@ -73,10 +73,11 @@ static bool settle(Suspects *suspects, GError **error) {
         g_autoptr(Keys) keys = suspects->keys;
         g_autoptr(GPtrArray) evidence = suspects->evidence;
         begin_round(suspects);
-        bool passed = false;
+        bool passed = suspects->verification->as_is;
         if (round == MOST_ROUNDS)
             break;
-        if (!barrier_wait(fetcher->db, fetcher->entity,
+        if (!passed &&
+            !barrier_wait(fetcher->db, fetcher->entity,
                           suspects->behind ? 0 : suspects->verification->patience, &passed, error))
             return false;
         suspects->behind = !passed;

@@ -21,6 +21,7 @@ typedef struct {
     const char *successor; /* the index to check in place of the one that serves, and only that */
     bool repair;
     bool unbraked;
+    bool as_is;         /* a difference counts even if a waiting flag would mend it */
     GTimeSpan patience; /* for workers to catch up before a difference counts */
 
     /* `detail` may be NULL. */

@@ -130,6 +130,34 @@ def test_the_source_is_restored_to_before_trees_were_archived(farm):
 
 
 @pytest.mark.only("mariadb")
+@pytest.mark.stores
+def test_a_copy_that_may_hold_more_than_hot_is_never_given_up(farm):
+    farm.hot.execute("""
+        CREATE TABLE ticket (id INT PRIMARY KEY, note TEXT);
+        CREATE TABLE charge (id INT PRIMARY KEY, ticket_id INT, KEY (ticket_id));
+        INSERT INTO ticket VALUES (1, ''), (2, REPEAT('x', 2e4)), (3, '');
+        INSERT INTO charge VALUES (1, 1), (3, 3)""")
+    charges = {"table": "charge", "by": "ticket_id", "archive": "copy"}
+    ticket = {"has_many": {"charges": charges}, "archive": {"when": "TRUE"}}
+    farm.set_up({"entities": {"ticket": ticket}})
+    farm.run("mark", "ticket", "archive", 2)
+    backup = back_up(farm, farm.hot)
+    farm.hot.execute("INSERT INTO charge VALUES (2, 1); UPDATE ticket SET note = '' WHERE id = 2")
+    farm.drain()
+
+    farm.hot.load(backup)
+    farm.configure({"entities": {"ticket": ticket}}, max_tree="16KB")
+    reconciled = farm.run("reconcile", "ticket", expect=3)
+    assert "cannot compare ticket 2" in reconciled.stderr
+    farm.configure({"entities": {"ticket": ticket}})
+    farm.drain(expect=3)
+    assert farm.cold.column("SELECT id FROM charge ORDER BY id") == [1, 2, 3]
+    assert farm.cold.count("ticket", "note = ''") == 3
+    assert reconciled.stdout == "1\n"
+    assert farm.hot.column("SELECT id FROM ticket ORDER BY id") == [1, 2]
+
+
+@pytest.mark.only("mariadb")
 def test_workers_that_meet_a_restored_source_unwarned_lose_no_row(farm):
     start(farm)
     before = oracle.snapshot(farm.hot, *TABLES)
@@ -173,13 +201,14 @@ def test_the_cold_store_is_restored_to_before_trees_were_archived(farm):
     farm.drain("--limit", 20)
     cold_backup = back_up(farm, farm.cold)
     later = cold_tickets(farm)
-    farm.drain()
+    farm.drain("--limit", 5)
+    farm.drain("--only", "archive")  # and the documents of these wait to be marked as archived
 
     farm.run("pause")
     restore(farm.cold, cold_backup)
     farm.run("setup")
-    farm.run("resume", "sync")
-    faults = farm.run("verify", "--json", expect=3).json_lines()
+    farm.drain()
+    faults = farm.run("verify", "--as-is", "--json", expect=3).json_lines()
     assert {fault["fault"] for fault in faults} == {"surplus"}
     lost = sorted(int(fault["key"]) for fault in faults)
     assert lost == later
