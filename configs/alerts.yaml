@@ -23,6 +23,7 @@ groups:
           max by (source, task) (frostline_backlog > 0 unless frostline_paused == 1)
             and max by (source, task) (frostline_workers) == 0
             unless on (source) frostline_workers_wanted == 0
+            unless on (source) frostline_workers_wanted == 0
             unless on (source, task) increase(frostline_done_total[2m]) > 0
         for: 5m
         labels: {severity: critical}

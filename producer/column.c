@@ -1,5 +1,6 @@
 #include "producer/column.h"
 
+#include "common/db/count.h"
 #include "common/flags/route.h"
 #include "common/rows/lookup.h"
 #include "common/schema/shards.h"
@@ -270,13 +271,18 @@ static bool catch_up(Db *db, const Entity *entity, GTimeSpan patience, bool *cau
     return ok;
 }
 
-static bool count_set(Db *db, const Entity *entity, const char *what, gint64 *total,
-                      GError **error) {
+static bool find_any(Db *db, const char *from, gint64 *any, GError **error) {
+    return db_number(db, any, error, "SELECT 1 FROM %s LIMIT 1", from);
+}
+
+static bool count_set(Db *db, const Entity *entity,
+                      bool (*counter)(Db *db, const char *from, gint64 *count, GError **error),
+                      gint64 *total, GError **error) {
     g_autoptr(GPtrArray) tables = marked_tables(entity);
     FOR_EACH (Marked, marked, tables) {
+        g_autofree char *from = g_strconcat(marked->table->quoted, " WHERE ", marked->is_set, NULL);
         gint64 count = 0;
-        if (!db_number(db, &count, error, "SELECT %s FROM %s WHERE %s LIMIT 1", what,
-                       marked->table->quoted, marked->is_set))
+        if (!counter(db, from, &count, error))
             return false;
         *total += count;
     }
@@ -285,12 +291,12 @@ static bool count_set(Db *db, const Entity *entity, const char *what, gint64 *to
 
 static bool tally_set(Db *db, const Entity *entity, Tally *tally, char **problem G_GNUC_UNUSED,
                       GError **error) {
-    return count_set(db, entity, "COUNT(*)", &tally->backlog, error);
+    return count_set(db, entity, db_count, &tally->backlog, error);
 }
 
 bool column_capture_waits(Db *db, const Entity *entity, bool *waits, GError **error) {
     gint64 any = 0;
-    bool ok = count_set(db, entity, "1", &any, error);
+    bool ok = count_set(db, entity, find_any, &any, error);
     *waits = any > 0;
     return ok;
 }

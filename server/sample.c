@@ -227,7 +227,7 @@ json_t *sample_source(const Sampler *sampler) {
         json_pack("{so sb so s{so so}}", "name", json_text(source_name(config)), "up", !error,
                   "sampled_at", seconds_json(began), DETAILS, "error",
                   json_text(error ? error->message : NULL), "brake", json_text(brake.text));
-    if (!error)
+    if (crews)
         json_object_update_new(
             sample, json_pack("{ss so sO}", "brake", brake_name(brake.kind), "workers",
                               workers_json(crews, demand_workers(config, load.live, load.bulk)),

@@ -1,4 +1,4 @@
-# For `promtool test rules`: each alert fires for the source in trouble, and not for the calm one.
+# For `promtool test rules`: each alert fires for the source in trouble, and not for the others.
 rule_files: [../../configs/alerts.yaml]
 tests:
   - interval: 1m
@@ -9,6 +9,10 @@ tests:
       - {series: 'frostline_paused{source="calm",entity="t",task="archive"}', values: 1+0x90}
       - {series: 'frostline_workers{source="calm",task="archive"}', values: 0+0x90}
       - {series: 'frostline_drift{source="calm",entity="t",fault="missing"}', values: 0+0x90}
+
+      - {series: 'frostline_backlog{source="braked",entity="t",task="archive"}', values: 9+0x90}
+      - {series: 'frostline_workers{source="braked",task="archive"}', values: 0+0x90}
+      - {series: 'frostline_workers_wanted{source="braked"}', values: 0+0x90}
 
       - {series: 'frostline_source_up{source="gone"}', values: 0+0x90}
       - {series: 'frostline_backlog{source="ill",entity="t",task="archive"}', values: 9+0x90}

@@ -120,7 +120,7 @@ class Api:
         return documents
 
     def source(self, **parameters: Any) -> Any:
-        return eventually(lambda: self.json("/v1/status", **parameters)["source"])
+        return eventually(lambda: dict(self.json("/v1/status", **parameters)["source"] or {}))
 
     def metric(self, name: str, **labels: str) -> float | None:
         """The sum of the series with those labels, or None if there is none."""

@@ -59,7 +59,8 @@ class Browser:
         field.send_keys(f"{text}\n")
 
     def choose(self, selector: str, label: str) -> None:
-        Select(self.driver.find_element(By.CSS_SELECTOR, selector)).select_by_visible_text(label)
+        menu: Any = Select(self.driver.find_element(By.CSS_SELECTOR, selector))
+        menu.select_by_visible_text(label)
 
     def emulate(self, scheme: str, width: int, height: int = 900) -> None:
         features = [{"name": "prefers-color-scheme", "value": scheme}]
@@ -76,7 +77,7 @@ class Browser:
 
 @contextmanager
 def open_browser(folder: Path) -> Iterator[Browser]:
-    options = webdriver.ChromeOptions()
+    options: Any = webdriver.ChromeOptions()
     options.binary_location = installed("chromium")
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
     # Chromium does not start as root with its sandbox.
