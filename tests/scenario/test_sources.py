@@ -209,6 +209,22 @@ def test_every_shard_fills_an_index_that_was_made_anew(farm, sources):
 
 
 @pytest.mark.only("mariadb")
+def test_setting_up_a_member_again_drops_no_shard_that_joins_meanwhile(farm, sources):
+    proxy = farm.proxy_search()
+    sources.start("a", shared=True, archive=False)
+    sources.add("b")
+    sources.configure(shared=True, archive=False)
+    late = proxy.hold_matching(rb"^PUT \S*/_mapping")
+    again = farm.start("setup", "--source", "a")
+    late.wait()
+    farm.run("setup", "--source", "b")
+    late.deliver()
+    again.wait()
+    farm.run("work", "--drain")
+    assert titles(farm.index) == posts_of("a", "b")
+
+
+@pytest.mark.only("mariadb")
 def test_a_shard_keeps_its_name_and_its_database(farm, sources):
     sources.start("a", shared=True, archive=False)
     sources.add("clone")

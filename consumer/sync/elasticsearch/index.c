@@ -209,6 +209,10 @@ bool elastic_setup(Target *target, Script *script, GError **error) {
         return elastic->successor || create(elastic, script, error);
     g_autoptr(json_t) mappings =
         mappings_new(elastic, survey.found.stamp, survey.making, survey.lacking);
+    /* The server replaces _meta whole, which would drop a shard that has joined since we read. */
+    if (json_equal(json_object_get(mappings, "_meta"),
+                   json_object_get(survey.found.mappings, "_meta")))
+        json_object_del(mappings, "_meta");
     g_autoptr(json_t) nothing = json_object();
     g_autofree char *alias = g_uri_escape_string(elastic->alias, NULL, FALSE);
     g_autofree char *path = g_strconcat("/_alias/", alias, NULL);
