@@ -37,7 +37,8 @@ def load(farm, tables, rows):
         farm.hot.execute(f"""
             SET sql_mode = '';
             CREATE TABLE {name} ({columns}, n INT, PRIMARY KEY ({key}));
-            INSERT INTO {name} SELECT {values}, n FROM {blog.numbers(rows)}""")
+            INSERT INTO {name} SELECT {values}, n FROM {blog.numbers(rows)};
+            ANALYZE TABLE {name}""")
     farm.set_up({"entities": {name: {"archive": {"when": "FALSE"}} for name in tables}})
 
 
