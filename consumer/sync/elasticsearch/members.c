@@ -91,9 +91,9 @@ json_t *members_stamp(const Elastic *elastic, const json_t *found) {
               : json_pack("{sO ss ss s{}}", "format", json_object_get(own, "format"), "entity",
                           config->family, SHARDED_BY, sharded_by(config), "sources");
     json_t *sources = json_object_get(stamp, "sources");
-    json_t *shards = json_object_get(entry, "shards");
+    const json_t *shards = json_object_get(entry, "shards");
     if (config->shard)
-        json_object_set_new(own, "shards", shards ? json_incref(shards) : json_array());
+        json_object_set_new(own, "shards", shards ? json_deep_copy(shards) : json_array());
     if (!names_shard(own, config->shard))
         json_array_append_new(json_object_get(own, "shards"), json_string(config->shard));
     json_object_set_new(sources, source_key(elastic->entity), own);
