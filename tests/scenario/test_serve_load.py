@@ -72,7 +72,7 @@ def test_a_frozen_cold_store_and_200_retrying_clients_sink_nothing(farm):
     store = farm.proxy_store()
     server = serve_archive(farm, FRUGAL, timeout="3s", cold_readers=2)
     eventually(lambda: server.ask("/v1/get/ticket/2").status == 200)
-    outcomes, over = [], threading.Event()
+    outcomes, answered, over = [], set(), threading.Event()
 
     def retry(key):
         with closing(server.connect()) as connection:
@@ -83,12 +83,13 @@ def test_a_frozen_cold_store_and_200_retrying_clients_sink_nothing(farm):
                 response = connection.getresponse()
                 response.read()
                 outcomes.append((response.status, response.headers["Retry-After"]))
+                answered.add(key)
 
     def watch_until(count):
         def probe():
             assert server.json("/healthz") == {"ok": True}
             assert server.ask("/v1/get/ticket/1").json().get("id") == 1, "a hot read failed"
-            return len(outcomes) >= count and (504, "1") in outcomes
+            return len(outcomes) >= count and len(answered) == CLIENTS and (504, "1") in outcomes
 
         while not probe():
             assert not any(client.done() for client in clients)
