@@ -16,6 +16,7 @@ from support.farm import Farm
 from support.tcp_proxy import TcpProxy
 
 DELAY = 0.002
+WARMING_RUNS = 5
 
 
 class SlowLink(TcpProxy):
@@ -114,7 +115,7 @@ def _print(job: str, runs: list[Run]) -> None:
 
 def report(rig: Rig) -> None:
     cases = [
-        ("a first run, to warm the search server up", schemas.plain, None),
+        *[("a run to warm the search server up", schemas.plain, None)] * WARMING_RUNS,
         ("Plain: four children, integer keys", schemas.plain, None),
         *((name, make, None) for name, make in schemas.SCHEMAS.items()),
         ("Plain, through a relay", schemas.plain, 0),
@@ -128,5 +129,5 @@ def report(rig: Rig) -> None:
             if make is not schemas.mostly_hot:
                 backfills.append(trial.backfill(name))
             archives.append(trial.archive(name))
-    _print("Backfill", backfills[1:])
-    _print("Archive", archives[1:])
+    _print("Backfill", backfills[WARMING_RUNS:])
+    _print("Archive", archives[WARMING_RUNS:])
