@@ -3,7 +3,8 @@
 #define MODEL_TRUST G_TIME_SPAN_SECOND
 
 enum {
-    MOST_RIDERS = 256 /* of one pool: a quarter of the connections */
+    MOST_RIDERS = 256, /* of one pool: a quarter of the connections */
+    LARGEST_CONVOY = 32,
 };
 
 /* A hot read or a wait must see the writes that came before its request, so it never joins one
@@ -29,7 +30,8 @@ typedef struct {
     guint busy;      /* sessions */
     GHashTable *flights;
     GQueue waiting; /* for a reader */
-    guint flying;
+    guint flying;   /* convoys */
+    guint getting;  /* those of them that are hot gets */
     guint flight_count;
     guint riders;
 } Pool;
@@ -47,6 +49,15 @@ struct Flight {
     Flight *next; /* begins when this has ended */
     GCond landed;
 };
+
+/* The flights that one reader takes together: just one, unless they are hot gets. */
+typedef struct {
+    guint count;
+    Flight *flights[LARGEST_CONVOY];
+    const Question *questions[LARGEST_CONVOY];
+    Answer *answers[LARGEST_CONVOY];
+    gint64 deadline;
+} Convoy;
 
 struct Pools {
     GMutex lock; /* of every pool and flight */
@@ -90,19 +101,34 @@ static Session *take_session(Pool *pool, const Question *question, Session **sur
     return session;
 }
 
+static bool read_convoy(Session *session, Convoy *convoy, GError **error) {
+    const Question *first = convoy->questions[0];
+    if (convoy->count > 1)
+        return read_gets(session, convoy->questions, convoy->count, convoy->answers, error);
+    convoy->answers[0] = first->read(session, first, convoy->deadline, error);
+    return convoy->answers[0] != NULL;
+}
+
+static void answer_all(Convoy *convoy, const GError *error) {
+    for (guint i = 0; i < convoy->count; i++)
+        convoy->answers[i] = answer_error(error);
+}
+
 /* A kept connection may have died, and a kept model may be outdated, so those get a second try. */
-static Answer *carry_out(Session *session, const Question *question, gint64 deadline) {
+static void carry_out(Session *session, Convoy *convoy) {
     bool kept = session->db->mysql != NULL;
     for (bool first = true;; first = false) {
         g_autoptr(GError) error = NULL;
         session->trust = first ? MODEL_TRUST : 0;
-        Answer *answer = question->read(session, question, deadline, &error);
-        if (answer || error_is(error, ERROR_USAGE))
-            return answer ? answer : answer_error(error);
-        session_reset(session);
+        if (read_convoy(session, convoy, &error))
+            return;
+        if (!error_is(error, ERROR_USAGE))
+            session_reset(session);
         bool curable = error_is(error, ERROR_CHANGED) || (kept && error_is(error, ERROR_OUTAGE));
-        if (!first || !curable || g_get_monotonic_time() > deadline)
-            return answer_error(error);
+        if (!first || !curable || g_get_monotonic_time() > convoy->deadline) {
+            answer_all(convoy, error);
+            return;
+        }
     }
 }
 
@@ -121,11 +147,19 @@ static void launch(Pool *pool, Flight *flight) {
     g_queue_push_tail(&pool->waiting, flight);
 }
 
-/* The next flight, if a reader is free for it. */
+static bool is_hot_get(const Pool *pool, const Flight *flight) {
+    return pool->kind == POOL_HOT && flight->question->read == read_get;
+}
+
+/* The next flight, if a reader is free for it. Hot gets have half of the readers, since those that
+ * wait are read together, for little more than the cost of one. */
 static Flight *take_turn(Pool *pool) {
-    if (pool->flying == pool->size || g_queue_is_empty(&pool->waiting))
+    const Flight *next = g_queue_peek_head(&pool->waiting);
+    if (!next || pool->flying == pool->size ||
+        (is_hot_get(pool, next) && pool->getting * 2 >= pool->size))
         return NULL;
     pool->flying++;
+    pool->getting += is_hot_get(pool, next);
     return g_queue_pop_head(&pool->waiting);
 }
 
@@ -138,8 +172,6 @@ static void land(Pool *pool, Flight *flight) {
     g_hash_table_remove(pool->flights, flight->identity);
     if (flight->next)
         launch(pool, flight->next);
-    pool->flying--;
-    dispatch(pool);
     pool->flight_count--;
     pool->pools->flight_count--;
     pool->pools->waits += pool->kind == POOL_WAIT;
@@ -148,24 +180,58 @@ static void land(Pool *pool, Flight *flight) {
     drop_if_done(flight);
 }
 
-/* It lets go of the lock meanwhile. A flight that all its riders have left is not flown. */
-static void fly(Pool *pool, Flight *flight) {
-    GMutex *lock = &pool->pools->lock;
+static void board(Convoy *convoy, Flight *flight) {
     flight->begun = true;
-    if (flight->riders > 0) {
-        Session *surplus = NULL;
-        Session *session = take_session(pool, flight->question, &surplus);
-        gint64 deadline = flight->deadline;
-        pool->pools->counts[pool->kind].made++;
-        g_mutex_unlock(lock);
-        g_clear_pointer(&surplus, session_free);
-        Answer *answer = carry_out(session, flight->question, deadline);
-        g_mutex_lock(lock);
-        flight->answer = answer;
-        g_queue_push_head(&pool->sessions, session);
-        pool->busy--;
+    convoy->deadline = MAX(convoy->deadline, flight->deadline);
+    convoy->questions[convoy->count] = flight->question;
+    convoy->flights[convoy->count++] = flight;
+}
+
+static void gather_gets(Pool *pool, Convoy *convoy) {
+    const Question *first = convoy->questions[0];
+    for (GList *link = pool->waiting.head; link && convoy->count < LARGEST_CONVOY;) {
+        GList *here = link;
+        Flight *flight = here->data;
+        link = link->next;
+        if (!is_hot_get(pool, flight) || flight->question->config != first->config ||
+            !g_str_equal(flight->question->entity, first->entity))
+            continue;
+        g_queue_delete_link(&pool->waiting, here);
+        board(convoy, flight);
     }
-    land(pool, flight);
+}
+
+/* It lets go of the lock meanwhile. */
+static void read_with_session(Pool *pool, Convoy *convoy) {
+    GMutex *lock = &pool->pools->lock;
+    Session *surplus = NULL;
+    Session *session = take_session(pool, convoy->questions[0], &surplus);
+    pool->pools->counts[pool->kind].made += convoy->count;
+    g_mutex_unlock(lock);
+    g_clear_pointer(&surplus, session_free);
+    carry_out(session, convoy);
+    g_mutex_lock(lock);
+    g_queue_push_head(&pool->sessions, session);
+    pool->busy--;
+}
+
+/* A flight that all its riders have left is not flown. */
+static void fly(Pool *pool, Flight *flight) {
+    Convoy convoy = {0};
+    bool getting = is_hot_get(pool, flight);
+    board(&convoy, flight);
+    if (flight->riders > 0) {
+        if (getting)
+            gather_gets(pool, &convoy);
+        read_with_session(pool, &convoy);
+    }
+    for (guint i = 0; i < convoy.count; i++) {
+        convoy.flights[i]->answer = convoy.answers[i];
+        land(pool, convoy.flights[i]);
+    }
+    pool->flying--;
+    pool->getting -= getting;
+    dispatch(pool);
 }
 
 static void work(void *flight, void *owner) {
@@ -228,8 +294,7 @@ static Answer *ride(Pool *pool, Flight *flight, gint64 deadline) {
     flight->deadline = MAX(flight->deadline, deadline);
     flight->riders++;
     pool->riders++;
-    if (pool->kind == POOL_HOT && flight->question->read == read_get &&
-        g_queue_peek_head(&pool->waiting) == flight && take_turn(pool))
+    if (is_hot_get(pool, flight) && g_queue_peek_head(&pool->waiting) == flight && take_turn(pool))
         fly(pool, flight);
     dispatch(pool);
     while (!flight->ended && g_cond_wait_until(&flight->landed, &pool->pools->lock, deadline))

@@ -40,6 +40,10 @@ Answer *read_find(Session *session, const Question *question, gint64 deadline, G
 Answer *read_search(Session *session, const Question *question, gint64 deadline, GError **error);
 Answer *read_wait(Session *session, const Question *question, gint64 deadline, GError **error);
 
+/* read_get() for questions that differ only in their keys. `answers` starts as NULLs. */
+bool read_gets(Session *session, const Question *const *questions, guint count, Answer **answers,
+               GError **error);
+
 #define STILL_BEHIND "the index is still behind" HINT "`frostline status` shows the backlog"
 
 #endif

@@ -19,39 +19,71 @@ static Answer *answer_trouble(const Fetched *fetched) {
 
 /* get */
 
+typedef struct {
+    Answer **answers;
+    guint *askers; /* by key: the question that it came from */
+} Gets;
+
+static void settle(Answer **answer, Answer *better) {
+    g_clear_pointer(answer, answer_unref);
+    *answer = better;
+}
+
 static void take_document(const Fetched *fetched, void *data) {
-    Answer **answer = data;
+    Gets *gets = data;
+    Answer **answer = &gets->answers[*gets->askers++];
     const GString *document = fetched->document;
     if (!document && !fetched->trouble)
         return;
-    if (*answer) {
-        answer_unref(*answer);
-        *answer = answer_problem(MHD_HTTP_CONFLICT,
-                                 "several shards have that key" HINT "name one, such as %s",
-                                 fetched->entity->name);
-        return;
-    }
-    *answer = document
-                  ? answer_new(MHD_HTTP_OK, JSON_TYPE, g_bytes_new(document->str, document->len))
-                  : answer_trouble(fetched);
+    if (*answer)
+        settle(answer, answer_problem(MHD_HTTP_CONFLICT,
+                                      "several shards have that key" HINT "name one, such as %s",
+                                      fetched->entity->name));
+    else if (document)
+        *answer = answer_new(MHD_HTTP_OK, JSON_TYPE, g_bytes_new(document->str, document->len));
+    else
+        *answer = answer_trouble(fetched);
 }
 
-static bool get_from(Session *session, const Question *question, Answer **answer, GError **error) {
+static bool get_from(Session *session, const Question *const *questions, guint count,
+                     Answer **answers, GError **error) {
     const GPtrArray *columns = session->model->entity->root->link;
     g_autoptr(Keys) keys = keys_new(columns->len);
-    return keys_add_typed(session->db, keys, columns, question->text, error) &&
-           fetch_documents(&session->fetcher, keys, question->places, take_document, answer, error);
+    g_autofree guint *askers = g_new(guint, count);
+    for (guint i = 0; i < count; i++) {
+        g_autoptr(GError) cause = NULL;
+        askers[keys->count] = i;
+        if (keys_add_typed(session->db, keys, columns, questions[i]->text, &cause))
+            continue;
+        if (!error_is(cause, ERROR_USAGE))
+            return fail_with(error, &cause);
+        settle(&answers[i], answer_error(cause));
+    }
+    return fetch_documents(&session->fetcher, keys, questions[0]->places, take_document,
+                           &(Gets){answers, askers}, error);
+}
+
+bool read_gets(Session *session, const Question *const *questions, guint count, Answer **answers,
+               GError **error) {
+    bool ok = true;
+    FOR_EACH (EntityConfig, shard, questions[0]->shards)
+        ok = ok && session_use(session, shard, error) &&
+             get_from(session, questions, count, answers, error);
+    for (guint i = 0; i < count; i++) {
+        if (!ok)
+            settle(&answers[i], NULL);
+        else if (!answers[i])
+            answers[i] = answer_problem(MHD_HTTP_NOT_FOUND, "%s %s was not found",
+                                        questions[i]->entity, questions[i]->text);
+    }
+    return ok;
 }
 
 Answer *read_get(Session *session, const Question *question, gint64 deadline G_GNUC_UNUSED,
                  GError **error) {
-    g_autoptr(Answer) answer = NULL;
-    FOR_EACH (EntityConfig, shard, question->shards)
-        if (!session_use(session, shard, error) || !get_from(session, question, &answer, error))
-            return NULL;
-    return answer ? g_steal_pointer(&answer)
-                  : answer_problem(MHD_HTTP_NOT_FOUND, "%s %s was not found", question->entity,
-                                   question->text);
+    Answer *answer = NULL;
+    read_gets(session, &question, 1, &answer, error);
+    return answer;
 }
 
 /* Pages */

@@ -99,8 +99,19 @@ static bool refuse(const GPtrArray *columns, const char *text, GError **error) {
                                  : "");
 }
 
+/* The usual key needs no question to the server. */
+static bool is_exact_integer(const GPtrArray *columns, const char *text) {
+    const Column *column = columns->pdata[0];
+    return columns->len == 1 && column->whole_number && text[0] >= '1' && text[0] <= '9' &&
+           column_accepts(column, value_of(text));
+}
+
 bool keys_add_typed(Db *db, Keys *keys, const GPtrArray *columns, const char *text,
                     GError **error) {
+    if (is_exact_integer(columns, text)) {
+        keys_add(keys, &(Value){text, strlen(text)});
+        return true;
+    }
     g_auto(GStrv) parts = g_strsplit(text, ",", columns->len > 1 ? -1 : 1);
     if (MAX(g_strv_length(parts), 1) != columns->len || !g_utf8_validate(text, -1, NULL))
         return refuse(columns, text, error);

@@ -2,7 +2,8 @@
 
 The SQL is what `serve` was recorded to send for the same keys, under the same session settings.
 Both clients are lean programs in C: wrk, and mariadb-slap, which fetches every row and does nothing
-with it. No two requests in flight have the same key, so no read is shared. The two take turns.
+with it. No two requests in flight have the same key, but `serve` reads those that wait together.
+The two take turns.
 """
 
 import random

@@ -67,6 +67,35 @@ def test_a_hot_read_never_shares_one_from_before_its_request(farm):
     assert server.metric("http_reads_total", pool="hot") == 2
 
 
+def test_hot_gets_that_wait_are_read_together_and_each_has_its_own_answer(farm):
+    hot = farm.proxy_hot()
+    desk.load(farm, 8)
+    farm.hot.execute("UPDATE ticket SET closed = id = 8")
+    farm.set_up(desk.config(), serve=api.settings(farm, readers=2))
+    farm.drain()
+    server = Api(farm)
+    gate = hot.hold_after(rb"(?s)JSON_TABLE.*JOIN `log`")
+    together = hot.hold_before(rb'(?s)JSON_TABLE\(\'\[(\["\d+"\],?){6}\].*JOIN `ticket`')
+    together.release()
+    keys = ["2", "x", "3", "99", "03", "8", "7"]
+
+    with ThreadPoolExecutor(20) as clients:
+        first = clients.submit(server.json, "/v1/get/ticket/1")
+        gate.wait()
+        # Of two twins, one is counted as soon as both are waiting.
+        replies = [clients.submit(server.ask, f"/v1/get/ticket/{key}") for key in keys * 2]
+        eventually(lambda: server.metric("http_shared_reads_total", pool="hot") == len(keys))
+        gate.release()
+
+    assert first.result()["id"] == 1
+    assert together.reached.is_set()
+    answers = [reply.result() for reply in replies]
+    assert [answer.status for answer in answers] == [200, 400, 200, 404, 200, 200, 200] * 2
+    trees = [answer.json() for answer in answers if answer.status == 200]
+    assert [tree["id"] for tree in trees] == [2, 3, 3, 8, 7] * 2
+    assert [tree["logs"][0]["id"] for tree in trees] == [21, 31, 31, 81, 71] * 2
+
+
 @pytest.mark.stores
 def test_a_frozen_cold_store_and_200_retrying_clients_sink_nothing(farm):
     store = farm.proxy_store()
