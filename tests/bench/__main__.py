@@ -35,19 +35,13 @@ from support.paths import SCRIPTS
 from support.servers import FLAVORS, private_servers
 from support.sql import connect
 
-
-def _capture(rig: Rig) -> None:
-    with rig.farm() as farm:
-        capture.report(farm)
-
-
 # In the order in which they run. Those that copy the server's files come while there are few.
 PARTS: dict[str, Callable[[Rig], None]] = {
     "archive": lambda rig: print_table("Archive", "rows", *archive.compare(*rig.desk)),
     "sync": lambda rig: print_table("Backfill", "documents", *sync.compare(*rig.desk)),
     "search": lambda rig: search.report(*rig.desk, rig.tickets),
     "hbase": lambda rig: hbase.report(*rig.desk, rig.servers),
-    "capture": _capture,
+    "capture": capture.report,
     "writes": writes.report,
     "idle": idle.report,
     "client": client.report,

@@ -4,13 +4,13 @@ import subprocess
 
 from bench.measure import Result, timed, watch_memory
 from bench.report import print_table
+from bench.rig import Rig
 from support import blog
 from support.capture import settings
 from support.farm import Farm
 
-ROWS = 100_000
+CHANGES = 1_000_000
 ROWS_TO_A_TRANSACTION = 1000
-PASSES = 10
 
 
 def load_items(farm: Farm, table: str, rows: int, more: str = "") -> None:
@@ -30,15 +30,15 @@ def _decode(farm: Farm, first_file: str, changes: int) -> Result:
     return result
 
 
-def report(farm: Farm) -> None:
-    load_items(farm, "item", ROWS)
+def _catch_up(farm: Farm, rows: int) -> None:
+    load_items(farm, "item", rows)
     farm.set_up({"entities": {"item": {"search": settings("binlog")}}})
     farm.hot.execute("FLUSH BINARY LOGS")
     farm.run("watch", "--drain")
     first_file = farm.hot.rows("SHOW BINARY LOGS")[-1][0]
-    changes, session = ROWS * PASSES, farm.hot.session()
+    changes, session = CHANGES, farm.hot.session()
     with timed(f"The server, {ROWS_TO_A_TRANSACTION:,} to a transaction", changes) as made:
-        for first in [*range(0, ROWS, ROWS_TO_A_TRANSACTION)] * PASSES:
+        for first in [*range(0, rows, ROWS_TO_A_TRANSACTION)] * (changes // rows):
             last = first + ROWS_TO_A_TRANSACTION
             session.execute(
                 f"UPDATE item SET stars = stars + 1 WHERE id > {first} AND id <= {last}"
@@ -48,5 +48,13 @@ def report(farm: Farm) -> None:
         watcher = farm.start("watch", "--drain")
         ours.peak_bytes = list(watch_memory(watcher).values())
     assert not watcher.wait().stderr
-    assert farm.hot.value("SELECT SUM(weight) FROM frostline_bulk_item WHERE lane = 0") >= ROWS
-    print_table("Catch-up", "changes", [made, decoded, ours], {"server": made, "-v": decoded})
+    assert farm.hot.value("SELECT SUM(weight) FROM frostline_bulk_item WHERE lane = 0") >= rows
+    title = f"On {rows:,} rows, a catch-up"
+    print_table(title, "changes", [made, decoded, ours], {"server": made, "-v": decoded})
+
+
+def report(rig: Rig) -> None:
+    """The watcher folds repeats, so a million different rows are its worst case."""
+    for rows in (CHANGES // 10, CHANGES):
+        with rig.farm() as farm:
+            _catch_up(farm, rows)

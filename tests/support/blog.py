@@ -13,7 +13,7 @@ SCHEMA = """
 
 
 def numbers(count: int) -> str:
-    """A derived table whose column n runs from 1 to `count`, which is 100,000 at most."""
+    """A derived table whose column n runs from 1 to `count`, which is a million at most."""
     digit = " UNION ALL ".join(f"SELECT {value} AS d" for value in range(10))
     places = range(len(str(count - 1)))
     value = " + ".join(f"{10**place} * p{place}.d" for place in places)
