@@ -9,6 +9,8 @@ libcore_a_SOURCES += \
 	server/assets.c \
 	server/client.c \
 	server/client.h \
+	server/convoy.c \
+	server/convoy.h \
 	server/freshness.c \
 	server/freshness.h \
 	server/history.c \

@@ -1,10 +1,9 @@
 #include "server/pools.h"
 
-#define MODEL_TRUST G_TIME_SPAN_SECOND
+#include "server/convoy.h"
 
 enum {
-    MOST_RIDERS = 256, /* of one pool: a quarter of the connections */
-    LARGEST_CONVOY = 32,
+    MOST_RIDERS = 256 /* of one pool: a quarter of the connections */
 };
 
 /* A hot read or a wait must see the writes that came before its request, so it never joins one
@@ -50,15 +49,6 @@ struct Flight {
     GCond landed;
 };
 
-/* The flights that one reader takes together: just one, unless they are hot gets. */
-typedef struct {
-    guint count;
-    Flight *flights[LARGEST_CONVOY];
-    const Question *questions[LARGEST_CONVOY];
-    Answer *answers[LARGEST_CONVOY];
-    gint64 deadline;
-} Convoy;
-
 struct Pools {
     GMutex lock; /* of every pool and flight */
     Models *models;
@@ -99,37 +89,6 @@ static Session *take_session(Pool *pool, const Question *question, Session **sur
     Session *session = link->data;
     g_queue_delete_link(idle, link);
     return session;
-}
-
-static bool read_convoy(Session *session, Convoy *convoy, GError **error) {
-    const Question *first = convoy->questions[0];
-    if (convoy->count > 1)
-        return read_gets(session, convoy->questions, convoy->count, convoy->answers, error);
-    convoy->answers[0] = first->read(session, first, convoy->deadline, error);
-    return convoy->answers[0] != NULL;
-}
-
-static void answer_all(Convoy *convoy, const GError *error) {
-    for (guint i = 0; i < convoy->count; i++)
-        convoy->answers[i] = answer_error(error);
-}
-
-/* A kept connection may have died, and a kept model may be outdated, so those get a second try. */
-static void carry_out(Session *session, Convoy *convoy) {
-    bool kept = session->db->mysql != NULL;
-    for (bool first = true;; first = false) {
-        g_autoptr(GError) error = NULL;
-        session->trust = first ? MODEL_TRUST : 0;
-        if (read_convoy(session, convoy, &error))
-            return;
-        if (!error_is(error, ERROR_USAGE))
-            session_reset(session);
-        bool curable = error_is(error, ERROR_CHANGED) || (kept && error_is(error, ERROR_OUTAGE));
-        if (!first || !curable || g_get_monotonic_time() > convoy->deadline) {
-            answer_all(convoy, error);
-            return;
-        }
-    }
 }
 
 static void drop_if_done(Flight *flight) {
@@ -180,14 +139,14 @@ static void land(Pool *pool, Flight *flight) {
     drop_if_done(flight);
 }
 
-static void board(Convoy *convoy, Flight *flight) {
+static void board(Convoy *convoy, Flight **aboard, Flight *flight) {
     flight->begun = true;
     convoy->deadline = MAX(convoy->deadline, flight->deadline);
     convoy->questions[convoy->count] = flight->question;
-    convoy->flights[convoy->count++] = flight;
+    aboard[convoy->count++] = flight;
 }
 
-static void gather_gets(Pool *pool, Convoy *convoy) {
+static void gather_gets(Pool *pool, Convoy *convoy, Flight **aboard) {
     const Question *first = convoy->questions[0];
     for (GList *link = pool->waiting.head; link && convoy->count < LARGEST_CONVOY;) {
         GList *here = link;
@@ -197,7 +156,7 @@ static void gather_gets(Pool *pool, Convoy *convoy) {
             !g_str_equal(flight->question->entity, first->entity))
             continue;
         g_queue_delete_link(&pool->waiting, here);
-        board(convoy, flight);
+        board(convoy, aboard, flight);
     }
 }
 
@@ -209,7 +168,7 @@ static void read_with_session(Pool *pool, Convoy *convoy) {
     pool->pools->counts[pool->kind].made += convoy->count;
     g_mutex_unlock(lock);
     g_clear_pointer(&surplus, session_free);
-    carry_out(session, convoy);
+    convoy_read(convoy, session);
     g_mutex_lock(lock);
     g_queue_push_head(&pool->sessions, session);
     pool->busy--;
@@ -218,16 +177,17 @@ static void read_with_session(Pool *pool, Convoy *convoy) {
 /* A flight that all its riders have left is not flown. */
 static void fly(Pool *pool, Flight *flight) {
     Convoy convoy = {0};
+    Flight *aboard[LARGEST_CONVOY];
     bool getting = is_hot_get(pool, flight);
-    board(&convoy, flight);
+    board(&convoy, aboard, flight);
     if (flight->riders > 0) {
         if (getting)
-            gather_gets(pool, &convoy);
+            gather_gets(pool, &convoy, aboard);
         read_with_session(pool, &convoy);
     }
     for (guint i = 0; i < convoy.count; i++) {
-        convoy.flights[i]->answer = convoy.answers[i];
-        land(pool, convoy.flights[i]);
+        aboard[i]->answer = convoy.answers[i];
+        land(pool, aboard[i]);
     }
     pool->flying--;
     pool->getting -= getting;
