@@ -58,7 +58,9 @@ def pt_archiver_by_row(farm: Farm, baseline: Baseline) -> Result:
     before = sum(map(farm.hot.count, COLD_ROWS))
     result = pt_archiver(farm, 0, "inserts by row, bulk deletes", f"--run-time={SAMPLE_SECONDS}")
     result.items = sum(map(farm.cold.count, COLD_ROWS))
-    assert result.items == before - sum(map(farm.hot.count, COLD_ROWS)) > 0
+    # When its time is up it leaves a last chunk of each table copied, but not deleted.
+    deleted = before - sum(map(farm.hot.count, COLD_ROWS))
+    assert 0 < deleted <= result.items <= deleted + 2 * BATCH, (deleted, result.items)
     return result
 
 
