@@ -37,6 +37,7 @@ Db *db_new(const Url *url, DbRole role, GTimeSpan lease) {
 
 void db_close(Db *db) {
     g_clear_pointer(&db->mysql, mysql_close);
+    db->posted = false;
     db->failed = db->in_transaction;
 }
 
@@ -123,7 +124,15 @@ static bool exchange(Db *db, const GString *sql, Sink *sink, GError **error) {
     return true;
 }
 
+static bool collect_posted(Db *db, GError **error) {
+    bool posted = db->posted;
+    db->posted = false;
+    return !posted || !mysql_read_query_result(db->mysql) || failed(db, error);
+}
+
 bool db_ready(Db *db, GError **error) {
+    if (!collect_posted(db, error))
+        return false;
     if (db->failed)
         return fail(error, ERROR_OUTAGE, "%s: the transaction was lost", db->url->display);
     if (!db_connect(db, error) || !db_keep(db->claim, error))
@@ -144,6 +153,12 @@ static bool execute(Db *db, const GString *sql, Sink *sink, GError **error) {
 
 bool db_stream(Db *db, const GString *sql, RowFunction function, void *data, GError **error) {
     return execute(db, sql, &(Sink){function, data, 0}, error);
+}
+
+bool db_post(Db *db, const GString *sql, GError **error) {
+    g_assert(db->in_transaction);
+    return db->posted = db_ready(db, error) &&
+                        (mysql_send_query(db->mysql, sql->str, sql->len) == 0 || failed(db, error));
 }
 
 bool db_run(Db *db, GError **error, const char *format, ...) {
@@ -322,6 +337,7 @@ bool db_begin_snapshot(Db *db, GError **error) {
 }
 
 void db_rollback(Db *db) {
+    collect_posted(db, NULL);
     db->failed = false;
     g_autoptr(GString) sql = g_string_new("ROLLBACK");
     if (db->in_transaction && db->mysql && !exchange(db, sql, &(Sink){0}, NULL))

@@ -45,6 +45,7 @@ struct Db {
     gint64 last_used;
     bool in_transaction;
     bool failed;
+    bool posted; /* a statement's reply has yet to be read */
 };
 
 Db *db_new(const Url *url, DbRole role, GTimeSpan lease);
@@ -66,6 +67,10 @@ typedef bool (*RowFunction)(const Value *row, void *data, GError **error);
 
 bool db_stream(Db *db, const GString *sql, RowFunction function, void *data, GError **error);
 bool db_run(Db *db, GError **error, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Sends a statement that gives no rows, within a transaction, and does not wait for it. If it
+ * fails, so does the next one. */
+bool db_post(Db *db, const GString *sql, GError **error);
 
 /* A whole result: each element is a row of Values. NULL on error. */
 GPtrArray *db_select(Db *db, GError **error, const char *format, ...) G_GNUC_PRINTF(3, 4);

@@ -1,5 +1,7 @@
 #include "common/flags/bulk.h"
 
+#include "common/rows/lookup.h"
+
 #define I64 "%" G_GINT64_FORMAT
 
 enum {
@@ -32,14 +34,23 @@ static gint64 next_id(void) {
     return (g_get_real_time() & G_GINT64_CONSTANT(0x7ffffffff)) << 28 | (g_random_int() >> 4);
 }
 
+/* Up to the page's keys. */
+static void start_row(GString *sql, const char *entity, const Page *page) {
+    if (sql->len == 0)
+        g_string_printf(sql, "INSERT INTO " BULK_TABLE " VALUES ", entity);
+    else
+        g_string_append_c(sql, ',');
+    g_string_append_printf(sql, "(%d, " I64 ", " I64 ", " I64 ", %u, " I64 ", ", page->lane,
+                           page->due, next_id(), page->flagged_at, page->relation, page->weight);
+}
+
 bool bulk_add_page(Db *db, const char *entity, const Page *page, GError **error) {
     g_autofree char *keys = sql_text(page->keys);
     g_autofree char *cursor = sql_text(page->cursor);
-    return db_run(db, error,
-                  "INSERT INTO " BULK_TABLE " VALUES (%d, " I64 ", " I64 ", " I64 ", %u, " I64
-                  ", %s, %s)",
-                  entity, page->lane, page->due, next_id(), page->flagged_at, page->relation,
-                  page->weight, keys, cursor);
+    g_autoptr(GString) sql = g_string_new(NULL);
+    start_row(sql, entity, page);
+    g_string_append_printf(sql, "%s, %s)", keys, cursor);
+    return db_stream(db, sql, NULL, NULL, error);
 }
 
 static bool delete_page(Db *db, const char *entity, const Value *row, GError **error) {
@@ -64,21 +75,36 @@ bool bulk_add_once(Db *db, const char *entity, const Page *page, GError **error)
     return bulk_add_page(db, entity, &merged, error);
 }
 
-bool bulk_add(Db *db, const char *entity, const Page *like, const Keys *keys, guint from,
-              guint size, GError **error) {
+static bool add_pages(Db *db, const char *entity, const Page *like, const Keys *keys, guint from,
+                      guint size, bool waits, GError **error) {
     g_autoptr(GString) packed = g_string_new(NULL);
+    g_autoptr(GString) sql = g_string_new(NULL);
     Page page = *like;
-    page.cursor = NULL;
     for (guint next = from; next < keys->count;) {
         g_string_truncate(packed, 0);
         for (page.weight = 0;
              next < keys->count && page.weight < size && packed->len < LONGEST_PAGE; page.weight++)
             key_pack(packed, keys_at(keys, next++), keys->width);
-        page.keys = packed->str;
-        if (!bulk_add_page(db, entity, &page, error))
+        start_row(sql, entity, &page);
+        g_string_append_len(g_string_append_c(sql, '\''), packed->str, (gssize)packed->len);
+        g_string_append(sql, "', NULL)"); /* packed keys hold nothing to escape */
+        if (next < keys->count && sql->len < statement_limit(db) / 4)
+            continue;
+        if (!(waits ? db_stream(db, sql, NULL, NULL, error) : db_post(db, sql, error)))
             return false;
+        g_string_truncate(sql, 0);
     }
     return true;
+}
+
+bool bulk_add(Db *db, const char *entity, const Page *like, const Keys *keys, guint from,
+              guint size, GError **error) {
+    return add_pages(db, entity, like, keys, from, size, true, error);
+}
+
+bool bulk_post(Db *db, const char *entity, const Page *like, const Keys *keys, guint from,
+               guint size, GError **error) {
+    return add_pages(db, entity, like, keys, from, size, false, error);
 }
 
 bool bulk_claim(Db *db, const char *entity, Lane first, Lane last, Page *page, bool *found,

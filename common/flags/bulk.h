@@ -39,6 +39,10 @@ bool bulk_add_once(Db *db, const char *entity, const Page *page, GError **error)
 bool bulk_add(Db *db, const char *entity, const Page *like, const Keys *keys, guint from,
               guint size, GError **error);
 
+/* The same by db_post(). */
+bool bulk_post(Db *db, const char *entity, const Page *like, const Keys *keys, guint from,
+               guint size, GError **error);
+
 /* Claims the first due page of the lanes from `first` to `last` and deletes it in the open
  * transaction. */
 bool bulk_claim(Db *db, const char *entity, Lane first, Lane last, Page *page, bool *found,

@@ -47,17 +47,23 @@ void key_pack(GString *out, const Value *key, guint width) {
     }
 }
 
-/* FNV-1a, and a last multiplication so that every byte reaches the lowest bits. */
+/* FNV-1a, and a last multiplication so that every byte reaches the lowest bits. But the very last
+ * four bits are only added, so that consecutive numbers share a line of the processor's cache. */
 static guint32 key_hash(const Value *key, guint width) {
     const guint64 prime = G_GUINT64_CONSTANT(0x100000001b3);
     guint64 hash = G_GUINT64_CONSTANT(0xcbf29ce484222325);
+    guchar last = 0;
     for (guint i = 0; i < width; i++) {
         size_t length = key[i].data ? key[i].length : 0;
-        for (size_t k = 0; k < length; k++)
-            hash = (hash ^ (guchar)key[i].data[k]) * prime;
         hash = (hash ^ length) * prime;
+        for (size_t k = 0; k < length; k++) {
+            hash = (hash ^ last) * prime;
+            last = (guchar)key[i].data[k];
+        }
     }
-    return (guint32)((hash ^ hash >> 32) * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15) >> 32);
+    hash = (hash ^ last >> 4) * prime;
+    return (guint32)((hash ^ hash >> 32) * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15) >> 32) +
+           (last & 15);
 }
 
 static bool key_equal(const Value *a, const Value *b, guint width) {

@@ -80,6 +80,16 @@ static bool write_harvests(Follower *follower, GError **error) {
     return follower->flagged = true;
 }
 
+/* The server stores these while more of the log is read. */
+static bool send_ahead(Follower *follower, GError **error) {
+    FOR_EACH (Harvest, harvest, follower->scope->harvests)
+        if (harvest_is_ripe(harvest) &&
+            !(begin(follower, error) &&
+              harvest_send_ahead(follower->db, harvest, follower->oldest, follower->hold, error)))
+            return false;
+    return true;
+}
+
 /* A watcher on an older config must not move the position past changes that it does not know. */
 static bool commit(Follower *follower, GError **error) {
     Db *db = follower->db;
@@ -132,7 +142,7 @@ static bool take_rows(Follower *follower, Rows *rows, GError **error) {
         take_ask(follower, rows);
     else
         scope_take_rows(follower->scope, rows, follower->place);
-    return harvested(follower) < MOST_HARVESTED || write_harvests(follower, error);
+    return (harvested(follower) < MOST_HARVESTED ? send_ahead : write_harvests)(follower, error);
 }
 
 /* It is saved even when idle, since the file before may be purged. */
@@ -240,6 +250,9 @@ static bool connect_stream(Follower *follower, GError **error) {
     Position *position = &follower->position;
     if (!position_read(db, position, error))
         return false;
+    /* Or MariaDB logs each flag twice, as a row and as text. It is no matter if this is refused. */
+    if (db->mariadb)
+        db_run(db, NULL, "SET binlog_annotate_row_events = 0");
     bool moved = !g_str_equal(position->server, db->identity);
     follower->gtids = gtids_new();
     follower->decoder = event_decoder_new(take_event, follower);

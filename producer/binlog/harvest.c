@@ -5,7 +5,8 @@
 #include "common/log.h"
 
 enum {
-    MOST_LIVE_FLAGS = 1000 /* more are cheaper as pages */
+    MOST_LIVE_FLAGS = 1000, /* more are cheaper as pages */
+    HEAD_START = 16000,     /* keys: about what one statement takes */
 };
 
 /* The commit of an XA transaction can show after a later one of ours. */
@@ -27,7 +28,10 @@ static void empty(GPtrArray *sets, guint place) {
 
 Harvest *harvest_new(Entity *entity) {
     Harvest *harvest = g_new(Harvest, 1);
-    *harvest = (Harvest){.entity = entity, .keys = sets_new(entity), .deleted = sets_new(entity)};
+    *harvest = (Harvest){.entity = entity,
+                         .keys = sets_new(entity),
+                         .deleted = sets_new(entity),
+                         .sent = g_new0(guint, entity->nodes->len)};
     return harvest;
 }
 
@@ -36,6 +40,7 @@ void harvest_free(void *data) {
     entity_free(harvest->entity);
     g_ptr_array_unref(harvest->keys);
     g_ptr_array_unref(harvest->deleted);
+    g_free(harvest->sent);
     g_free(harvest->reason);
     g_free(harvest);
 }
@@ -81,15 +86,17 @@ size_t harvest_size(const Harvest *harvest) {
 }
 
 /* As with live flags, many shared rows wait behind the changes to roots. */
-static bool write_keys(Db *db, const Entity *entity, const Node *node, const Keys *keys, Page like,
-                       GError **error) {
+static bool write_keys(Db *db, Harvest *harvest, const Node *node, Page like, GError **error) {
+    const Entity *entity = harvest->entity;
+    const Keys *keys = harvest->keys->pdata[node->number];
+    guint from = harvest->sent[node->number];
+    harvest->sent[node->number] = keys->count;
     like.relation = route_relation(node);
-    if (like.lane == LANE_REPEAT)
-        return bulk_add(db, entity->name, &like, keys, 0, (guint)entity->file->batch, error);
-    if (keys->count <= MOST_LIVE_FLAGS)
+    if (like.lane != LANE_REPEAT && keys->count <= MOST_LIVE_FLAGS)
         return live_add(db, entity->name, like.relation, keys, error);
-    like.lane = node->shared ? LANE_BULK : LANE_URGENT;
-    return bulk_add(db, entity->name, &like, keys, 0, (guint)entity->file->batch, error);
+    if (like.lane != LANE_REPEAT)
+        like.lane = node->shared ? LANE_BULK : LANE_URGENT;
+    return bulk_post(db, entity->name, &like, keys, from, (guint)entity->file->batch, error);
 }
 
 static bool write_remedy(Db *db, Harvest *harvest, Page page, GError **error) {
@@ -104,19 +111,48 @@ static bool write_remedy(Db *db, Harvest *harvest, Page page, GError **error) {
                                     : bulk_add_once(db, entity, &page, error);
 }
 
+static bool page_for(Db *db, gint64 time, gint64 hold, Page *like, GError **error) {
+    *like = (Page){.lane = hold ? LANE_REPEAT : LANE_BULK};
+    if (!db_now(db, &like->due, error))
+        return false;
+    like->flagged_at = MIN(time, like->due);
+    like->due = hold ? hold : like->due;
+    return true;
+}
+
+static bool has_many_unsent(const Harvest *harvest, guint place) {
+    return ((Keys *)harvest->keys->pdata[place])->count - harvest->sent[place] >= HEAD_START;
+}
+
+bool harvest_is_ripe(const Harvest *harvest) {
+    for (guint place = 0; place < harvest->keys->len; place++)
+        if (has_many_unsent(harvest, place))
+            return true;
+    return false;
+}
+
+bool harvest_send_ahead(Db *db, Harvest *harvest, gint64 time, gint64 hold, GError **error) {
+    Page like;
+    if (!page_for(db, time, hold, &like, error))
+        return false;
+    FOR_EACH (Node, node, harvest->entity->nodes)
+        if (has_many_unsent(harvest, node->number) && !write_keys(db, harvest, node, like, error))
+            return false;
+    return true;
+}
+
 bool harvest_write(Db *db, Harvest *harvest, gint64 time, gint64 hold, GError **error) {
     if (harvest_size(harvest) == 0)
         return true;
     harvest_end_transaction(harvest);
-    Page like = {.lane = hold ? LANE_REPEAT : LANE_BULK};
-    if (!db_now(db, &like.due, error))
+    Page like;
+    if (!page_for(db, time, hold, &like, error))
         return false;
-    like.flagged_at = MIN(time, like.due);
-    like.due = hold ? hold : like.due;
     FOR_EACH (Node, node, harvest->entity->nodes) {
-        if (!write_keys(db, harvest->entity, node, harvest->keys->pdata[node->number], like, error))
+        if (!write_keys(db, harvest, node, like, error))
             return false;
         empty(harvest->keys, node->number);
+        harvest->sent[node->number] = 0;
     }
     return harvest->remedy == REMEDY_NONE || write_remedy(db, harvest, like, error);
 }

@@ -16,6 +16,7 @@ typedef struct {
     Entity *entity;
     GPtrArray *keys;    /* of Keys, by Node.number */
     GPtrArray *deleted; /* likewise: what may be archiving's own deletes, in this transaction */
+    guint *sent;        /* likewise: how many of `keys` the open transaction already holds */
     bool archiving;     /* this transaction is a worker's move */
     Remedy remedy;
     char *reason;
@@ -32,6 +33,11 @@ void harvest_end_transaction(Harvest *harvest);
 
 /* Roughly the bytes of memory that it holds; 0 only if there is nothing to write. */
 size_t harvest_size(const Harvest *harvest);
+
+/* Whether it has a statement's worth of keys to send ahead. They are kept, so repeats still fold.
+ * The same transaction must go on to harvest_write(). */
+bool harvest_is_ripe(const Harvest *harvest);
+bool harvest_send_ahead(Db *db, Harvest *harvest, gint64 time, gint64 hold, GError **error);
 
 /* Writes and forgets it all. `time` is of the oldest change. With a `hold`, workers see none of it
  * until harvest_release(). */

@@ -251,3 +251,32 @@ def test_what_takes_a_server_of_its_own(farm, flavor):
     hold_commits(farm, flavor)
     nesting.follow(farm, "UPDATE post SET title = 'logged before it shows'")
     assert_names_settings(farm, flavor)
+
+
+@pytest.mark.parametrize("refused", [False, True], ids=["stored", "refused"])
+def test_keys_that_are_sent_ahead_commit_with_the_position(farm, refused):
+    rows = 40_000
+    farm.hot.execute(f"""
+        CREATE TABLE item (id INT PRIMARY KEY, n INT);
+        INSERT INTO item SELECT n, 0 FROM {blog.numbers(rows)}""")
+    farm.keeps_watch = False
+    farm.set_up({"entities": {"item": {"search": {}}}})
+    farm.hot.execute("UPDATE item SET n = 1")
+    pages = "SELECT row_keys FROM frostline_bulk_item WHERE row_keys IS NOT NULL"
+    if refused:
+        # Only the first statement fails, and its reply is not read until the next is due.
+        farm.hot.execute("""
+            CREATE TRIGGER veto BEFORE INSERT ON frostline_bulk_item FOR EACH ROW
+            IF LEFT(NEW.row_keys, 3) = '31\\n' THEN
+                SIGNAL SQLSTATE '45000' SET MYSQL_ERRNO = 1114, MESSAGE_TEXT = 'it is full';
+            END IF""")
+        watcher = farm.start("watch")
+        watcher.wait_for_log("it is full")
+        watcher.stop()
+        assert farm.hot.column(pages) == []
+        farm.hot.execute("DROP TRIGGER veto")
+    farm.run("watch", "--drain")
+    flagged = [
+        int(bytes.fromhex(key.decode())) for p in farm.hot.column(pages) for key in p.split()
+    ]
+    assert sorted(flagged) == list(range(1, rows + 1))
