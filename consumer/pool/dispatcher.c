@@ -104,11 +104,11 @@ static bool may_have_worker(Dispatch *dispatch, const Post *post) {
 
 static Post *neediest_post(Dispatch *dispatch) {
     Post *best = NULL;
-    FOR_EACH_POST(post, dispatch)
-    if (may_have_worker(dispatch, post) &&
-        (!best || post->present < best->present ||
-         (post->present == best->present && post->visited_at < best->visited_at)))
-        best = post;
+    FOR_EACH_POST (post, dispatch)
+        if (may_have_worker(dispatch, post) &&
+            (!best || post->present < best->present ||
+             (post->present == best->present && post->visited_at < best->visited_at)))
+            best = post;
     return best;
 }
 
@@ -167,7 +167,7 @@ static void keep_size(Dispatch *dispatch) {
 
 static bool is_drained(Dispatch *dispatch) {
     bool drained = true;
-    FOR_EACH_POST(post, dispatch) {
+    FOR_EACH_POST (post, dispatch) {
         has_come(dispatch, post_give_up(post, dispatch->now));
         drained = drained && post->stage == STAGE_OVER;
         dispatch->status = worse_status(dispatch->status, post->status);
@@ -176,9 +176,9 @@ static bool is_drained(Dispatch *dispatch) {
 }
 
 static bool is_outdated(Dispatch *dispatch) {
-    FOR_EACH_POST(post, dispatch)
-    if (post->condition != CONDITION_OUTDATED)
-        return false;
+    FOR_EACH_POST (post, dispatch)
+        if (post->condition != CONDITION_OUTDATED)
+            return false;
     dispatch->status = EXIT_FAILED;
     return true;
 }
@@ -187,7 +187,7 @@ static bool is_idle(Dispatch *dispatch) {
     if (!has_come(dispatch, farm_idle_at(dispatch->farm, &dispatch->idleness)))
         return false;
     bool troubled = false;
-    FOR_EACH_POST(post, dispatch) {
+    FOR_EACH_POST (post, dispatch) {
         if (post_is_pending(post, dispatch->now))
             return false;
         troubled = troubled || post->condition != CONDITION_FIT || post->round.troubled;
