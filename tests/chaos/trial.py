@@ -1,5 +1,6 @@
 """One run: set up, write under faults, heal, and judge."""
 
+import logging
 import threading
 import time
 from collections import Counter
@@ -68,7 +69,7 @@ class Trial:
             ]
             self._write_through(storm, workers, watchers, progress)
             if watchers:
-                self._farm.run("wait", "--timeout", LONGEST_STALL)
+                self._farm.run("watch", "--drain", timeout=LONGEST_STALL)
             self._findings += self._drain()
             for worker in (*workers, *watchers):
                 self._findings += worker.finish()
@@ -111,6 +112,7 @@ class Trial:
         while any(left := self._farm.hot.rows(query)[0]):
             if least is None or sum(left) < least:
                 least, fell_at = sum(left), time.monotonic()
+                logging.info("left to drain: %s", left)
             if time.monotonic() - fell_at > LONGEST_STALL:
                 named = dict(zip((*FLAG_TABLES, "closed tickets"), left, strict=True))
                 yield Finding("not drained", f"{named}; parked: {self._farm.parked()}")
