@@ -180,12 +180,12 @@ static void fly(Pool *pool, Flight *flight) {
     Flight *aboard[LARGEST_CONVOY];
     bool getting = is_hot_get(pool, flight);
     board(&convoy, aboard, flight);
-    if (flight->riders > 0) {
-        if (getting)
-            gather_gets(pool, &convoy, aboard);
+    if (flight->riders > 0 && getting)
+        gather_gets(pool, &convoy, aboard);
+    guint count = convoy.count;
+    if (flight->riders > 0)
         read_with_session(pool, &convoy);
-    }
-    for (guint i = 0; i < convoy.count; i++) {
+    for (guint i = 0; i < count; i++) {
         aboard[i]->answer = convoy.answers[i];
         land(pool, aboard[i]);
     }
