@@ -29,9 +29,13 @@ bool bulk_create(Script *script, Db *db, const char *entity, GError **error) {
                       entity);
 }
 
-/* The id only tells pages apart. Its upper part keeps one worker's pages in order. */
+/* The id only tells pages apart. Its upper part keeps one worker's pages in order, also those
+ * that are made within one microsecond. */
 static gint64 next_id(void) {
-    return (g_get_real_time() & G_GINT64_CONSTANT(0x7ffffffff)) << 28 | (g_random_int() >> 4);
+    static _Thread_local gint64 last;
+    gint64 now = g_get_real_time();
+    last = MAX(now, last + 1);
+    return (last & G_GINT64_CONSTANT(0x7ffffffff)) << 28 | (g_random_int() >> 4);
 }
 
 /* Up to the page's keys. */
